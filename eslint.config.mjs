@@ -1,0 +1,65 @@
+import js from '@eslint/js';
+import nx from '@nx/eslint-plugin';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+/** From the bottom up. A layer imports from itself and from those before it. */
+const libraryLayers = ['contracts', 'domain', 'analysis', 'platform', 'client'].map((name) => `layer:${name}`);
+
+function boundaries(allow) {
+  const depConstraints = [
+    ...libraryLayers.map((sourceTag, index) => ({
+      sourceTag,
+      onlyDependOnLibsWithTags: libraryLayers.slice(0, index + 1),
+    })),
+    { sourceTag: 'layer:app', onlyDependOnLibsWithTags: libraryLayers },
+    { sourceTag: 'layer:cli', onlyDependOnLibsWithTags: [...libraryLayers, 'layer:app'] },
+    { sourceTag: 'layer:builders', onlyDependOnLibsWithTags: ['layer:contracts'] },
+    { sourceTag: 'layer:workspace', onlyDependOnLibsWithTags: ['*'] },
+  ];
+  // Each command is loaded on demand, so a library may be imported both ways.
+  const checkDynamicDependenciesExceptions = ['@berth/*'];
+  return { '@nx/enforce-module-boundaries': ['error', { allow, depConstraints, checkDynamicDependenciesExceptions }] };
+}
+
+const impure = 'A decider must give the same answer on replay: take the time, or a seed, as an argument.';
+
+export default defineConfig(
+  { ignores: ['**/dist', '.nx'] },
+  js.configs.recommended,
+  ts.configs.recommended,
+  { languageOptions: { globals: globals.node }, plugins: { '@nx': nx }, rules: boundaries([]) },
+  { files: ['**/*.test.ts'], rules: boundaries(['@berth/builders']) },
+  {
+    files: ['{apps,libs}/**/*.ts'],
+    ignores: ['**/*.test.ts'],
+    extends: [ts.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/no-extraneous-class': ['error', { allowWithDecorator: true }],
+      '@typescript-eslint/no-unnecessary-condition': ['error', { allowConstantLoopConditions: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+    },
+  },
+  { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
+  {
+    files: ['libs/{contracts,domain}/**/*.ts'],
+    ignores: ['**/*.test.ts'],
+    rules: {
+      'no-restricted-imports': ['error', { patterns: ['node:*', '@nestjs/*', 'nats', 'postgres', 'kysely', 'pino'] }],
+      'no-restricted-globals': ['error', 'process', 'crypto', 'performance', 'fetch', 'setTimeout', 'setInterval'],
+      'no-restricted-properties': [
+        'error',
+        { object: 'Date', property: 'now', message: impure },
+        { object: 'Math', property: 'random', message: impure },
+      ],
+      'no-restricted-syntax': [
+        'error',
+        { selector: 'NewExpression[callee.name="Date"][arguments.length=0]', message: impure },
+      ],
+    },
+  },
+);
