@@ -1,0 +1,95 @@
+import * as z from 'zod';
+import type { JobSpec, ProfileSpec, ServiceSpec } from '../events/specs';
+import { limits } from '../limits';
+import { policyDocument, type PolicyChange } from '../policy/policy';
+import { formatBytes } from '../quantity';
+import { plainWording } from '../wording';
+import { profileDocument } from './profile';
+import { choice } from './values';
+import { jobDocument, serviceDocument } from './workload';
+
+const MAX_PROBLEMS = 20;
+
+const documentSchemas = {
+  service: serviceDocument,
+  job: jobDocument,
+  profile: profileDocument,
+  policy: policyDocument,
+};
+const header = z.object({ kind: choice(['service', 'job', 'profile', 'policy']) });
+
+export type Document =
+  | { kind: 'service'; spec: ServiceSpec }
+  | { kind: 'job'; spec: JobSpec }
+  | { kind: 'profile'; spec: ProfileSpec }
+  | { kind: 'policy'; spec: PolicyChange };
+
+export interface DocumentProblem {
+  /** The document's place in the list, from 0. */
+  document: number;
+  path: (string | number)[];
+  problem: string;
+}
+
+export type ParsedDocuments = { ok: true; documents: Document[] } | { ok: false; problems: DocumentProblem[] };
+
+type Flaw = Omit<DocumentProblem, 'document'>;
+
+/** Checks documents as people write them and turns them into specs. One bad document refuses them all. */
+export function parseDocuments(inputs: readonly unknown[]): ParsedDocuments {
+  if (inputs.length > limits.documentsPerApply) {
+    const problem = `is past the limit of ${limits.documentsPerApply} documents at once; apply them in parts`;
+    return { ok: false, problems: [{ document: limits.documentsPerApply, path: [], problem }] };
+  }
+  const documents: Document[] = [];
+  const problems: DocumentProblem[] = [];
+  const seen = new Set<string>();
+  for (const [index, input] of inputs.entries()) {
+    const parsed = parseDocument(input);
+    const flaws = Array.isArray(parsed) ? parsed : [...oversized(parsed), ...repeated(parsed, seen)];
+    problems.push(...flaws.slice(0, MAX_PROBLEMS - problems.length).map((flaw) => ({ document: index, ...flaw })));
+    if (problems.length === MAX_PROBLEMS) break;
+    if (!Array.isArray(parsed)) documents.push(parsed);
+  }
+  return problems.length > 0 ? { ok: false, problems } : { ok: true, documents };
+}
+
+function parseDocument(input: unknown): Document | Flaw[] {
+  const head = header.safeParse(input, { error: plainWording });
+  if (!head.success) return head.error.issues.map(flawOf);
+  const { kind } = head.data;
+  const body = documentSchemas[kind].safeParse(input, { error: plainWording });
+  return body.success ? ({ kind, spec: body.data } as Document) : body.error.issues.map(flawOf);
+}
+
+function flawOf(issue: z.core.$ZodIssue): Flaw {
+  const path = issue.path.filter((key) => typeof key !== 'symbol');
+  return {
+    path: issue.code === 'unrecognized_keys' ? [...path, ...issue.keys.slice(0, 1)] : path,
+    problem: issue.message,
+  };
+}
+
+function encodedBytes(value: unknown): number {
+  return new TextEncoder().encode(JSON.stringify(value)).length;
+}
+
+function oversized({ spec }: Document): Flaw[] {
+  const bytes = encodedBytes(spec);
+  if (bytes <= limits.documentBytes) return [];
+  const parts = Object.entries('template' in spec ? spec.template.launch : spec);
+  const [largest] = parts.sort(([, a], [, b]) => encodedBytes(b) - encodedBytes(a));
+  const problem =
+    `makes the document ${formatBytes(bytes)}, past the limit of ${formatBytes(limits.documentBytes)} that fits in ` +
+    'one message; put large data in a file on the node';
+  return [{ path: largest ? [largest[0]] : [], problem }];
+}
+
+/** A job may be submitted twice in one file, but two versions of one service or profile are a slip. */
+function repeated({ kind, spec }: Document, seen: Set<string>): Flaw[] {
+  if (kind !== 'service' && kind !== 'profile') return [];
+  const title = `${kind} ${spec.name}`;
+  if (seen.has(title)) return [{ path: ['name'], problem: `${title} is defined twice; keep one of the two` }];
+  seen.add(title);
+  return [];
+}

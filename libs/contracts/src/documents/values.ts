@@ -1,0 +1,78 @@
+import { closest, distance } from 'fastest-levenshtein';
+import * as z from 'zod';
+import { parseDuration } from '../duration';
+import { limits } from '../limits';
+import { KiB, parseBytes, parseMillis } from '../quantity';
+import { cleanText } from '../text';
+import { quoteValue } from '../wording';
+
+/* The values that documents are made of, as people write them. */
+
+const SMALLEST_MEMORY_BYTES = 64 * KiB;
+
+function written(parse: (text: string) => number | undefined, wanted: string): z.ZodType<number> {
+  const complain = (input: unknown): string =>
+    input === undefined ? 'is required' : `must be ${wanted}, not ${quoteValue(input)}`;
+  return z.union([z.string(), z.number()], { error: ({ input }) => complain(input) }).transform((input, context) => {
+    const value = parse(String(input));
+    if (value === undefined) context.addIssue({ code: 'custom', message: complain(input) });
+    return value ?? z.NEVER;
+  });
+}
+
+export const cpu = written(parseMillis, 'a number of CPUs, such as 2 or 500m');
+export const duration = written(parseDuration, 'a duration, such as 30s or 5m');
+export const positiveDuration = duration.refine((durationMs) => durationMs > 0, 'must be longer than 0');
+
+/** `512` and `512m` are valid quantities, of 512 bytes and half a byte, but nobody who writes them means that. */
+export const memory = written(parseBytes, 'an amount of memory, such as 512Mi or 4G').refine(
+  (bytes) => bytes === 0 || bytes >= SMALLEST_MEMORY_BYTES,
+  { error: ({ input }) => `is only ${String(input)} bytes; give a unit, as in 512Mi or 4G ("m" means thousandths)` },
+);
+
+export const text = z.string().refine((value) => value === cleanText(value), 'holds a NUL or a broken character');
+export const filledText = text.min(1);
+
+/** YAML reads `8080` and `true` as a number and a boolean, where an argument or a variable can only be text. */
+export const scalar = z.preprocess(
+  (value) => (typeof value === 'number' || typeof value === 'boolean' ? String(value) : value),
+  text,
+);
+
+export const name = scalar.pipe(
+  z
+    .string()
+    .regex(
+      /^[A-Za-z0-9][\w.:-]{0,127}$/,
+      'must be 1 to 128 letters, digits or "_.:-", starting with a letter or digit',
+    ),
+);
+
+export const labelKey = filledText.max(limits.idLength);
+
+export const labelSelector = z
+  .record(labelKey, scalar.pipe(z.string().max(limits.idLength)))
+  .refine((value) => Object.keys(value).length <= limits.labels, `has more than the limit of ${limits.labels} labels`);
+
+/** One of a few words, in any letter case. */
+export function choice<const T extends readonly [string, ...string[]]>(words: T): z.ZodType<T[number]> {
+  const known = (value: unknown): unknown =>
+    words.find((word) => typeof value === 'string' && word.toLowerCase() === value.toLowerCase()) ?? value;
+  return z.preprocess(known, z.enum(words));
+}
+
+function suggestKey(unknownKey: string, keys: string[]): string {
+  const typed = unknownKey.slice(0, limits.idLength).toLowerCase();
+  const lowered = keys.map((key) => key.toLowerCase());
+  const nearest = closest(typed, lowered);
+  const suggestion = `is not a known key. Did you mean "${keys[lowered.indexOf(nearest)] ?? nearest}"?`;
+  return distance(typed, nearest) <= 2 ? suggestion : `${suggestion} The keys here are ${keys.join(', ')}.`;
+}
+
+/** A mapping that refuses unknown keys and suggests the nearest known one. */
+export function mapping<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys' ? suggestKey(issue.keys[0] ?? '', Object.keys(shape)) : undefined,
+  });
+}

@@ -1,0 +1,27 @@
+import * as z from 'zod';
+import { amount, nodeId } from '../fields';
+import type { PolicyChange } from '../policy/policy';
+import { jobSpec, profileSpec, serviceSpec } from './specs';
+
+/** What operators and their scripts ask for, through the API. */
+export const operatorSchemas = {
+  'berth.service.applied': serviceSpec,
+  'berth.service.deleted': z.object({ name: z.string() }),
+  'berth.job.submitted': jobSpec.extend({ id: z.string() }),
+  /** `name` is one submission's id, or a job's name for all of its submissions. */
+  'berth.job.deleted': z.object({ name: z.string() }),
+  'berth.profile.applied': profileSpec,
+  'berth.profile.deleted': z.object({ name: z.string() }),
+  'berth.policy.applied': z.custom<PolicyChange>(),
+  'berth.node.cordoned': z.object({ node: nodeId }),
+  'berth.node.uncordoned': z.object({ node: nodeId }),
+  /** Jobs may run on for `deadlineMs`. */
+  'berth.node.drain-requested': z.object({ node: nodeId, deadlineMs: amount }),
+  /** Without `workload`, for all work. Without `forMs`, until it is cleared. */
+  'berth.node.overridden': z.object({
+    node: nodeId,
+    override: z.enum(['force', 'avoid', 'clear']),
+    workload: z.string().optional(),
+    forMs: amount.optional(),
+  }),
+};

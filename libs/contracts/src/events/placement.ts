@@ -1,0 +1,53 @@
+import * as z from 'zod';
+import { amount, reason, resources, runtime } from '../fields';
+import { launch } from './specs';
+
+export const gpuShare = z.object({ id: z.string(), millis: amount });
+export type GpuShare = z.infer<typeof gpuShare>;
+
+const aboutRun = z.object({ runId: z.string(), node: z.string(), workload: z.string(), reason });
+const aboutNode = z.object({ node: z.string(), reason });
+/** `job` is the submission's id, and absent for a service. */
+const aboutWorkload = z.object({ workload: z.string(), job: z.string().optional(), reason });
+
+export const assignment = aboutRun.extend({
+  ...launch.shape,
+  job: z.string().optional(),
+  index: amount,
+  attempt: amount,
+  /** The job's tasks, or the service's replicas. */
+  tasks: amount,
+  revision: amount,
+  runtime,
+  profile: z.string().optional(),
+  limits: resources,
+  gpus: z.array(gpuShare).optional(),
+  queuedAt: z.string(),
+});
+export type Assignment = z.infer<typeof assignment>;
+
+export const jobResult = z.enum(['succeeded', 'failed', 'cancelled']);
+export type JobResult = z.infer<typeof jobResult>;
+
+export const placementSchemas = {
+  'berth.run.assigned': assignment,
+  'berth.run.unassigned': aboutRun,
+  'berth.run.resized': aboutRun.extend({ limits: resources }),
+  /** Placement gave up on a run without an outcome. The reason's code is `nodeLost` or `neverStarted`. */
+  'berth.run.lost': aboutRun,
+  /** A lost run's node came back while the run was still wanted. */
+  'berth.run.reinstated': aboutRun,
+
+  'berth.node.suspected': aboutNode,
+  /** `blamed` is false when so many nodes went silent together that the fault is probably not theirs. */
+  'berth.node.lost': aboutNode.extend({ blamed: z.boolean() }),
+  'berth.node.recovered': aboutNode,
+  'berth.node.drained': aboutNode,
+
+  'berth.workload.waiting': aboutWorkload,
+  'berth.workload.reserved': aboutWorkload.extend({ node: z.string() }),
+  'berth.workload.dequeued': aboutWorkload,
+  'berth.job.finished': aboutWorkload.extend({ job: z.string(), result: jobResult }),
+  'berth.service.halted': aboutWorkload.extend({ revision: amount }),
+  'berth.service.removed': aboutWorkload,
+};

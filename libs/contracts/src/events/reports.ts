@@ -1,0 +1,89 @@
+import * as z from 'zod';
+import { amount, identifier, labels, message, optional, resources, runtime, time } from '../fields';
+import { limits } from '../limits';
+import type { ReportType } from '../subjects';
+
+export const gpu = z.object({ id: identifier, model: identifier, memoryBytes: optional(amount) });
+export type Gpu = z.infer<typeof gpu>;
+
+export const capacity = resources.extend({
+  gpus: optional(
+    z
+      .array(gpu)
+      .max(limits.gpusPerNode)
+      .refine((gpus) => new Set(gpus.map(({ id }) => id)).size === gpus.length, 'lists one id twice'),
+  ),
+});
+export type Capacity = z.infer<typeof capacity>;
+
+const cpuUse = z.object({
+  peakMillis: optional(z.number().nonnegative()),
+  averageMillis: optional(z.number().nonnegative()),
+  throttledShare: optional(z.number().min(0).max(1)),
+});
+
+export const telemetry = z.object({
+  capacity,
+  /** Empty for a node that only reports runs which something else starts. */
+  runtimes: z.array(runtime).max(16),
+  labels: optional(labels),
+  hostname: optional(identifier),
+  usage: optional(resources),
+  temperatureC: optional(z.number()),
+  /** Each run's peaks since the last telemetry. */
+  runs: optional(z.array(z.object({ runId: identifier, memoryPeakBytes: optional(amount), cpu: optional(cpuUse) }))),
+});
+export type Telemetry = z.infer<typeof telemetry>;
+
+export const started = z.object({ runId: identifier, port: optional(z.int().min(1).max(65_535)) });
+export const resizeApplied = z.object({ runId: identifier, limits: resources });
+
+export const runResult = z.enum(['succeeded', 'failed', 'timedOut', 'cancelled', 'lost', 'rejected']);
+export type RunResult = z.infer<typeof runResult>;
+
+export const outcome = z.object({
+  runId: identifier,
+  workload: identifier,
+  result: runResult,
+  startedAt: time,
+  finishedAt: time,
+  queuedAt: optional(time),
+  exitCode: optional(z.int()),
+  message: optional(message),
+  profile: optional(identifier),
+  limits: optional(z.object({ cpuMillis: optional(amount), memoryBytes: optional(amount) })),
+  memoryPeakBytes: optional(amount),
+  oom: optional(z.object({ killed: z.boolean(), ownLimit: optional(z.boolean()), anyLimit: optional(z.boolean()) })),
+  cpu: optional(cpuUse),
+  temperatureRiseC: optional(z.number()),
+  branch: optional(identifier),
+  groupId: optional(identifier),
+  inputBytes: optional(amount),
+  inputKey: optional(identifier),
+});
+export type Outcome = z.infer<typeof outcome>;
+
+export const reportSchemas = {
+  'berth.node.telemetry': telemetry,
+  'berth.run.started': started,
+  'berth.run.resize-applied': resizeApplied,
+  'berth.run.finished': outcome,
+} satisfies Record<ReportType, z.ZodType>;
+
+export interface RunTimes {
+  queuedAtMs: number;
+  startedAtMs: number;
+  finishedAtMs: number;
+}
+
+/**
+ * An outcome's times, in order and no later than the moment it was recorded. When the node's clock is ahead, all
+ * three move back together, so that the duration survives.
+ */
+export function runTimes({ data, timeMs }: { data: Outcome; timeMs: number }): RunTimes {
+  const aheadMs = Math.max(0, Date.parse(data.finishedAt) - timeMs);
+  const finishedAtMs = Date.parse(data.finishedAt) - aheadMs;
+  const startedAtMs = Math.min(Date.parse(data.startedAt) - aheadMs, finishedAtMs);
+  const queuedAtMs = Math.min(Date.parse(data.queuedAt ?? data.startedAt) - aheadMs, startedAtMs);
+  return { queuedAtMs, startedAtMs, finishedAtMs };
+}

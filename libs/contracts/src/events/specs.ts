@@ -1,0 +1,71 @@
+import * as z from 'zod';
+import { amount, labels, resources } from '../fields';
+
+/* What an applied document becomes in the log: defaults filled in, and quantities in the units of the wire. */
+
+export const healthCheck = z.object({
+  http: z.string().optional(),
+  command: z.array(z.string()).optional(),
+  everyMs: amount,
+  /** How long a new run may take to pass its first check. */
+  withinMs: amount,
+});
+export type HealthCheck = z.infer<typeof healthCheck>;
+
+/** What an agent needs to start a run. An assign carries these keys as they are. */
+export const launch = z.object({
+  command: z.array(z.string()).optional(),
+  image: z.string().optional(),
+  wasm: z.string().optional(),
+  env: z.record(z.string(), z.string()).optional(),
+  envFile: z.string().optional(),
+  workdir: z.string().optional(),
+  port: z.union([z.literal('auto'), z.int()]).optional(),
+  health: healthCheck.optional(),
+  timeoutMs: amount.optional(),
+  oomExitCodes: z.array(z.int()).optional(),
+});
+export type Launch = z.infer<typeof launch>;
+
+/** `count` devices, and `millis` thousandths of each. */
+export const gpuRequest = z.object({
+  count: amount,
+  millis: amount,
+  models: z.array(z.string()).optional(),
+  memoryBytes: amount.optional(),
+});
+export type GpuRequest = z.infer<typeof gpuRequest>;
+
+/** What every run of a workload is like. A change to it is a new revision. */
+export const runTemplate = z.object({
+  launch,
+  size: z.union([z.object({ profile: z.string() }), resources]),
+  gpu: gpuRequest.optional(),
+  nodeLabels: labels.optional(),
+  spreadBy: z.string().optional(),
+  maxPerNode: amount.optional(),
+});
+export type RunTemplate = z.infer<typeof runTemplate>;
+
+const workloadSpec = z.object({ name: z.string(), priority: z.int(), template: runTemplate });
+
+export const serviceSpec = workloadSpec.extend({ replicas: amount });
+export type ServiceSpec = z.infer<typeof serviceSpec>;
+
+export const jobSpec = workloadSpec.extend({ tasks: amount, retries: amount });
+export type JobSpec = z.infer<typeof jobSpec>;
+
+export const profileSize = resources.extend({ slots: amount.optional() });
+export type ProfileSize = z.infer<typeof profileSize>;
+
+export const profileSpec = profileSize.extend({
+  name: z.string(),
+  sizing: z.object({
+    mode: z.enum(['off', 'advise', 'auto']),
+    policy: z.enum(['steady']),
+    minMemoryBytes: amount.optional(),
+    maxMemoryBytes: amount.optional(),
+    maxSlots: amount.optional(),
+  }),
+});
+export type ProfileSpec = z.infer<typeof profileSpec>;

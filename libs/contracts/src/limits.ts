@@ -1,0 +1,15 @@
+/** The stated limits on input. `docs/documents.md` lists them for users. */
+export const limits = {
+  /** Half of NATS's default message size, so that an assign always fits with its envelope and reason. */
+  documentBytes: 512 * 1024,
+  documentsPerApply: 50_000,
+  applyBytes: 64 * 1024 * 1024,
+  replicas: 100_000,
+  tasks: 1_000_000,
+  /** Ids go into database indexes, whose entries hold about 2,700 bytes. */
+  idLength: 256,
+  /** Longer messages are cut, not refused: the outcome matters more than its text. */
+  messageLength: 4096,
+  labels: 128,
+  gpusPerNode: 64,
+} as const;

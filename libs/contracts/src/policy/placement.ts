@@ -1,0 +1,36 @@
+import * as z from 'zod';
+import { choice, duration, labelSelector, mapping, name, positiveDuration } from '../documents/values';
+import { MINUTE_MS, SECOND_MS } from '../duration';
+import { section, setting } from './section';
+
+/** Adds `points` to every node that has `nodeLabels`, for `workload` or for all work. */
+const scoreRule = mapping({
+  workload: name.optional(),
+  nodeLabels: labelSelector,
+  points: z.number().min(-50).max(50),
+});
+export type ScoreRule = z.infer<typeof scoreRule>;
+
+export const placementPolicy = section({
+  strategy: setting(choice(['spread', 'pack']), 'spread'),
+  /** The percentage of a node's CPU and memory that may be booked. */
+  fill: setting(z.number().min(1).max(100), 100),
+  rules: setting(z.array(scoreRule).max(100), []),
+  /** How often a task is tried again after a failure that was not its own. */
+  nodeRetries: setting(z.int().min(0).max(100), 3),
+  restartBackoffMs: setting(positiveDuration, SECOND_MS),
+  maxRestartBackoffMs: setting(positiveDuration, 5 * MINUTE_MS),
+  /** How long a new replica must stay up before a roll relies on it. */
+  provenAfterMs: setting(duration, 3 * SECOND_MS),
+  /** How many replicas of a new revision may fail before its roll stops. */
+  haltAfter: setting(z.int().min(1), 3),
+  reserveAfterMs: setting(duration, 5 * MINUTE_MS),
+});
+
+export const livenessPolicy = section({
+  suspectAfterMs: setting(positiveDuration, 15 * SECOND_MS),
+  lostAfterMs: setting(positiveDuration, 45 * SECOND_MS),
+  startWithinMs: setting(positiveDuration, 5 * MINUTE_MS),
+  /** After a mass silence, a twentieth of the fleet (at least one node) is declared lost in each such period. */
+  paceEveryMs: setting(positiveDuration, 10 * SECOND_MS),
+});

@@ -1,0 +1,33 @@
+import * as z from 'zod';
+import { mapping } from '../documents/values';
+import { livenessPolicy, placementPolicy } from './placement';
+import { reputationPolicy } from './reputation';
+import { sizingPolicy } from './sizing';
+
+export const defaultPolicy = {
+  placement: placementPolicy.defaults,
+  liveness: livenessPolicy.defaults,
+  reputation: reputationPolicy.defaults,
+  sizing: sizingPolicy.defaults,
+};
+
+export type Policy = typeof defaultPolicy;
+export type PolicyChange = { [Name in keyof Policy]?: Partial<Policy[Name]> };
+
+export const policyDocument = mapping({
+  kind: z.string(),
+  placement: placementPolicy.schema.optional(),
+  liveness: livenessPolicy.schema.optional(),
+  reputation: reputationPolicy.schema.optional(),
+  sizing: sizingPolicy.schema.optional(),
+}).transform(({ kind, ...change }): PolicyChange => change);
+
+/** A policy document changes only the keys that it names. */
+export function changePolicy(policy: Policy, change: PolicyChange): Policy {
+  return {
+    placement: { ...policy.placement, ...change.placement },
+    liveness: { ...policy.liveness, ...change.liveness },
+    reputation: { ...policy.reputation, ...change.reputation },
+    sizing: { ...policy.sizing, ...change.sizing },
+  };
+}

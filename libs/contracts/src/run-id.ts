@@ -1,0 +1,11 @@
+const RUN_ID = /^(?<workload>.+)-[a-z0-9]+-\d+$/;
+
+/** `web-k3f9x2ab-17`. The log's id keeps it apart from the runs of a restored or imported history. */
+export function formatRunId(workload: string, logId: string, serial: number): string {
+  return `${workload}-${logId}-${serial}`;
+}
+
+/** The workload of a run that Berth named. */
+export function workloadOfRunId(runId: string): string | undefined {
+  return RUN_ID.exec(runId)?.groups?.workload;
+}

@@ -1,0 +1,43 @@
+export const REPORTS_STREAM = 'BERTH_REPORTS';
+export const DECISIONS_STREAM = 'BERTH_DECISIONS';
+
+/** The last token of each report's subject, by its type. */
+export const reportKinds = {
+  'berth.node.telemetry': 'telemetry',
+  'berth.run.started': 'started',
+  'berth.run.resize-applied': 'resized',
+  'berth.run.finished': 'outcome',
+} as const;
+
+/** The last token of each command's subject, by its type. */
+export const commandKinds = {
+  'berth.run.assigned': 'assign',
+  'berth.run.unassigned': 'unassign',
+  'berth.run.resized': 'resize',
+} as const;
+
+export type ReportType = keyof typeof reportKinds;
+export type CommandType = keyof typeof commandKinds;
+
+/** Pass `*` for the node to match every node. */
+export const subjects = {
+  report: (node: string, type: ReportType): string => `berth.v1.report.${node}.${reportKinds[type]}`,
+  reports: (node: string): string => `berth.v1.report.${node}.>`,
+  command: (node: string, type: CommandType): string => `berth.v1.command.${node}.${commandKinds[type]}`,
+  commands: (node: string): string => `berth.v1.command.${node}.*`,
+  decision: (type: string): string => type.replace(/^berth\./, 'berth.v1.decision.'),
+  decisions: 'berth.v1.decision.>',
+  sync: (node: string): string => `berth.v1.sync.${node}`,
+  /** Requests that an agent serves: a piece of a run's output, and which instance it is. */
+  readOutput: (node: string): string => `berth.v1.logs.${node}.read`,
+  identify: (node: string): string => `berth.v1.logs.${node}.identify`,
+  /** The prefix of the subjects on which an agent answers those requests. */
+  answers: (node: string): string => `berth.v1.logs.${node}.answer`,
+  /** The prefix of a node's inbox: the `inboxPrefix` of its NATS client. */
+  inbox: (node: string): string => `berth.v1.inbox.${node}`,
+} as const;
+
+/** The node that a report, command or sync subject names. NATS permissions vouch for it, unlike for a payload. */
+export function nodeOfSubject(subject: string): string {
+  return subject.split('.')[3] ?? '';
+}

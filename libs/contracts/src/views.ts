@@ -1,0 +1,104 @@
+import type { GpuShare, JobResult } from './events/placement';
+import type { Capacity, Outcome, RunResult } from './events/reports';
+import type { TrustStatus } from './events/reputation';
+import type { ProfileSize, ProfileSpec, RunTemplate } from './events/specs';
+import type { Labels, Reason, Resources, Runtime } from './fields';
+
+/* The items of the API's lists. Times are RFC 3339. */
+
+export interface NodeView {
+  id: string;
+  /** `returning`: it was lost, and takes no work until its stray runs have stopped. `observing`: it has no runtime. */
+  status:
+    'ready' | 'suspect' | 'lost' | 'returning' | 'cordoned' | 'draining' | 'drained' | 'quarantined' | 'observing';
+  hostname?: string;
+  labels: Labels;
+  runtimes: Runtime[];
+  capacity: Capacity;
+  booked: Resources & { gpus: GpuShare[] };
+  usage?: Resources;
+  temperatureC?: number;
+  /** How many runs are booked on it. */
+  runs: number;
+  overrides: { override: 'force' | 'avoid'; workload?: string; until?: string }[];
+  /** While it drains: the first of the runs that are still on it. */
+  blockedBy?: string[];
+  /** The API adds this from the reputation service's own read model. */
+  reputation?: ReputationView;
+}
+
+export interface ReputationView {
+  id: string;
+  status: TrustStatus;
+  score: number;
+}
+
+export interface ServiceView {
+  id: string;
+  /** `halted`: its roll stopped, and `reason` says why. `waiting`: some replica fits nowhere. */
+  status: 'running' | 'starting' | 'restarting' | 'rolling' | 'halted' | 'waiting' | 'deleting';
+  replicas: number;
+  running: number;
+  revision: number;
+  priority: number;
+  template: RunTemplate;
+  reason?: Reason;
+}
+
+export interface JobView {
+  /** The submission's id. */
+  id: string;
+  name: string;
+  status: 'pending' | 'waiting' | 'running' | JobResult;
+  tasks: number;
+  running: number;
+  succeeded: number;
+  failed: number;
+  priority: number;
+  submittedAt: string;
+  finishedAt?: string;
+  /** Why it waits, or how it ended. */
+  reason?: Reason;
+}
+
+export interface RunView extends Pick<Outcome, 'exitCode' | 'message' | 'memoryPeakBytes' | 'oom' | 'cpu' | 'limits'> {
+  id: string;
+  status: 'assigned' | 'running' | 'stopping' | RunResult;
+  node: string;
+  workload: string;
+  profile?: string;
+  port?: number;
+  startedAt?: string;
+  finishedAt?: string;
+
+  /* The rest is absent for a run that Berth did not assign. */
+  job?: string;
+  index?: number;
+  attempt?: number;
+  revision?: number;
+  gpus?: GpuShare[];
+  assignedAt?: string;
+  /** The position of its assign, which holds the reason for the choice of node. */
+  position?: number;
+  /** Why placement stopped it or gave it up. */
+  reason?: Reason;
+}
+
+export interface ProfileView extends ProfileSize {
+  id: string;
+  /** The sizing mode. */
+  status: ProfileSpec['sizing']['mode'];
+  sizing: ProfileSpec['sizing'];
+  /** The size that sizing would set, while that advice stands. */
+  advice?: ProfileSize & { reason: Reason };
+}
+
+/** Each read model's name, and the kind of item that it holds. */
+export interface Views {
+  nodes: NodeView;
+  services: ServiceView;
+  jobs: JobView;
+  runs: RunView;
+  reputations: ReputationView;
+  profiles: ProfileView;
+}

@@ -1,0 +1,3 @@
+export * from './events';
+export * from './log';
+export * from './random';
