@@ -1,0 +1,119 @@
+import type { Batch, EventType, ServiceName } from '@berth/contracts';
+import type { SelectQueryBuilder } from 'kysely';
+import type { Database } from './database';
+import { eventOf, keyOnNode, rowOf, type DraftRow, type Entry, type EventRow, type StoredEvent } from './stored-event';
+import type { Tables } from './tables';
+
+/** A leader's right to append. Decisions also name their batch, and the position of the service's last decision. */
+export interface Writer {
+  service: ServiceName;
+  epoch: number;
+  previous?: number;
+  batch?: Batch;
+}
+
+export interface AppendOptions {
+  writer?: Writer;
+  /** Makes a retry safe: a key is appended once, and only ever with the same fingerprint. */
+  request?: { key: string; fingerprint: string };
+}
+
+export type Appended =
+  /** `count` leaves out what the log already had. `position` is the last one that the append reached. */
+  { status: 'appended'; count: number; position: number } | { status: 'fenced' } | { status: 'keyReused' };
+
+export interface EventQuery {
+  after: number;
+  through?: number;
+  limit: number;
+  source?: string;
+  types?: readonly EventType[];
+  node?: string;
+  workload?: string;
+  since?: Date;
+  until?: Date;
+}
+
+export class EventLog {
+  constructor(private readonly database: Database) {}
+
+  /** Appends all of the entries that are new, or none. Answers after the commit. */
+  async append(entries: readonly Entry[], { writer, request }: AppendOptions = {}): Promise<Appended> {
+    const json = (value: unknown): string | null => (value === undefined ? null : JSON.stringify(value));
+    const [{ result }] = await this.database.sql<[{ result: Appended }]>`
+      select append_events(
+        ${json(withoutRepeats(entries.map(rowOf)))}::text::jsonb, ${json(writer)}::text::jsonb, ${json(request)}::text::jsonb
+      ) as result`;
+    return result;
+  }
+
+  async head(): Promise<{ logId: string; position: number }> {
+    return this.database.db.selectFrom('log_head').select(['log_id as logId', 'position']).executeTakeFirstOrThrow();
+  }
+
+  /** One page of events, in order. */
+  async read({
+    after,
+    through,
+    limit,
+    source,
+    types,
+    node,
+    workload,
+    since,
+    until,
+  }: EventQuery): Promise<StoredEvent[]> {
+    let query = this.events().where('position', '>', after).limit(limit);
+    if (through !== undefined) query = query.where('position', '<=', through);
+    if (source !== undefined) query = query.where('source', '=', source);
+    if (types !== undefined) query = query.where('type', 'in', types);
+    if (node !== undefined) query = query.where('node', '=', node);
+    if (workload !== undefined) query = query.where('workload', '=', workload);
+    if (since !== undefined) query = query.where('recorded_at', '>=', since);
+    if (until !== undefined) query = query.where('recorded_at', '<=', until);
+    return (await query.execute()).map(eventOf);
+  }
+
+  async at(positions: readonly number[]): Promise<StoredEvent[]> {
+    if (positions.length === 0) return [];
+    return (await this.events().where('position', 'in', positions).execute()).map(eventOf);
+  }
+
+  /** Those of a node's runs whose outcome is in the log, at or before a position. */
+  async withOutcome(node: string, runIds: readonly string[], through: number): Promise<string[]> {
+    if (runIds.length === 0) return [];
+    const keys = runIds.map((runId) => keyOnNode(node, runId));
+    const rows = await this.database.db
+      .selectFrom('events')
+      .select(['outcome_key', 'position'])
+      .where('outcome_key', 'in', keys)
+      .execute();
+    const logged = new Set(rows.filter(({ position }) => position <= through).map((row) => row.outcome_key));
+    return runIds.filter((runId) => logged.has(keyOnNode(node, runId)));
+  }
+
+  /** Calls `wake` after appends. A notification may be lost, so followers poll as well. */
+  async onAppend(wake: () => void): Promise<void> {
+    await this.database.sql.listen('berth_log', wake, wake);
+  }
+
+  private events(): SelectQueryBuilder<Tables, 'events', EventRow> {
+    return this.database.db
+      .selectFrom('events')
+      .select(['position', 'recorded_at', 'schema_version', 'id', 'source', 'type', 'node', 'actor'])
+      .select(['previous', 'batch', 'data'])
+      .orderBy('position');
+  }
+}
+
+/** The append function drops what the log already has; repeats within one batch are dropped here. */
+function withoutRepeats(rows: DraftRow[]): DraftRow[] {
+  const reports = new Set<string | undefined>();
+  const outcomes = new Set<string | undefined>();
+  return rows.filter(({ report_key: report, outcome_key: outcome }) => {
+    if ((report && reports.has(report)) || (outcome && outcomes.has(outcome))) return false;
+    reports.add(report);
+    outcomes.add(outcome);
+    return true;
+  });
+}

@@ -1,0 +1,27 @@
+import { InputError } from '@berth/contracts';
+import { Migrator } from 'kysely';
+import type { Database } from './database';
+import * as log from './migrations/0001-log';
+import * as readModels from './migrations/0002-read-models';
+
+/** A released migration never changes: add another. */
+const migrations = { '0001-log': log, '0002-read-models': readModels };
+
+/** Brings the schema up to date. Any number of processes may call it at once; only a pending migration takes a lock. */
+export async function migrate({ db, sql }: Database): Promise<void> {
+  const migrator = new Migrator({ db, provider: { getMigrations: () => Promise.resolve(migrations) } });
+  const [{ exists }] = await sql<[{ exists: boolean }]>`select to_regclass('kysely_migration') is not null as exists`;
+  const applied = exists ? await sql<{ name: string }[]>`select name from kysely_migration` : [];
+
+  const newer = applied.find(({ name }) => !Object.hasOwn(migrations, name));
+  if (newer) {
+    throw new InputError({
+      problem: `This database was written by a newer Berth (it has the migration ${newer.name}).`,
+      hint: 'Upgrade Berth, or use another database.',
+    });
+  }
+  if (applied.length === Object.keys(migrations).length) return;
+
+  const { error } = await migrator.migrateToLatest();
+  if (error) throw error instanceof Error ? error : new Error('A migration failed.', { cause: error });
+}

@@ -1,0 +1,92 @@
+import { formatTime, type ServiceName, type Views } from '@berth/contracts';
+import { sql, type RawBuilder } from 'kysely';
+import type { Database } from './database';
+
+/** The one service that writes each read model. */
+export const readModelOwners: Record<keyof Views, ServiceName> = {
+  nodes: 'placement',
+  services: 'placement',
+  jobs: 'placement',
+  runs: 'placement',
+  reputations: 'reputation',
+  profiles: 'sizing',
+};
+
+export interface ViewChange {
+  model: keyof Views;
+  key: string;
+  position: number;
+  /** Undefined removes the item. */
+  view: Views[keyof Views] | undefined;
+  expiresAtMs?: number;
+}
+
+function modelsOf(service: ServiceName): (keyof Views)[] {
+  return (Object.keys(readModelOwners) as (keyof Views)[]).filter((model) => readModelOwners[model] === service);
+}
+
+/** The position up to which a service's read models reflect the log. */
+export async function readCheckpoint({ db }: Database, service: ServiceName): Promise<number> {
+  const row = await db
+    .selectFrom('checkpoints')
+    .select('position')
+    .where('service', '=', service)
+    .executeTakeFirstOrThrow();
+  return row.position;
+}
+
+/**
+ * Stores the items that changed after `from`, as they stand at `to`, and moves the checkpoint in the same statement.
+ * It does nothing unless the checkpoint lies in that range, so any instance may write and none needs a lock. Says
+ * whether it wrote.
+ */
+export async function writeViews(
+  { db }: Database,
+  service: ServiceName,
+  { from, to }: { from: number; to: number },
+  changes: readonly ViewChange[],
+): Promise<boolean> {
+  const writes = modelsOf(service).flatMap((model) => {
+    const rows = changes.filter((change) => change.model === model).map(rowOf);
+    return rows.length > 0 ? [writeClauses(model, rows)] : [];
+  });
+  const moved = sql`moved as (
+    update checkpoints set position = ${to} where service = ${service} and position >= ${from} and position < ${to}
+    returning position)`;
+  const { rows } = await sql`with ${sql.join([moved, ...writes])} select position from moved`.execute(db);
+  return rows.length > 0;
+}
+
+function rowOf({ key, position, view, expiresAtMs }: ViewChange): object {
+  if (!view) return { key };
+  return {
+    key,
+    position,
+    id: view.id,
+    status: view.status,
+    node: 'node' in view ? view.node : undefined,
+    workload: 'workload' in view ? view.workload : 'name' in view ? view.name : undefined,
+    job: 'job' in view ? view.job : undefined,
+    expires_at: expiresAtMs === undefined ? undefined : formatTime(expiresAtMs),
+    view,
+  };
+}
+
+function writeClauses(model: keyof Views, rows: object[]): RawBuilder<unknown> {
+  const [table, changed] = [sql.table(model), sql.id(`changed_${model}`)];
+  return sql`
+    ${changed} as (
+      select * from jsonb_populate_recordset(null::${table}, ${JSON.stringify(rows)}::text::jsonb)
+      where exists (select from moved)),
+    ${sql.id(`removed_${model}`)} as (
+      delete from ${table} where key = any (array(select key from ${changed} where view is null))),
+    ${sql.id(`stored_${model}`)} as (
+      insert into ${table} select * from ${changed} where view is not null
+      on conflict (key) do update set status = excluded.status, expires_at = excluded.expires_at, view = excluded.view)`;
+}
+
+/** Removes the finished items that had expired by `timeMs`. The log still has their history. */
+export async function pruneViews({ db }: Database, service: ServiceName, timeMs: number): Promise<void> {
+  for (const model of modelsOf(service))
+    await db.deleteFrom(model).where('expires_at', '<=', new Date(timeMs)).execute();
+}

@@ -1,0 +1,52 @@
+import type { Batch, EventType, ServiceName, Views } from '@berth/contracts';
+
+export interface EventsTable {
+  position: number;
+  recorded_at: Date;
+  id: string;
+  source: string;
+  type: EventType;
+  schema_version: number;
+  node: string | null;
+  workload: string | null;
+  actor: string | null;
+  previous: number | null;
+  batch: (Batch & { service: ServiceName }) | null;
+  report_key: string | null;
+  outcome_key: string | null;
+  data: unknown;
+}
+
+export interface LeasesTable {
+  service: ServiceName;
+  holder: string | null;
+  epoch: number;
+  expires_at: Date;
+  /** The position of the service's last decision. */
+  decided: number;
+  /** The position up to which its decisions have been published. */
+  relayed: number;
+}
+
+/** Every read model has this shape: the item as the API shows it, and the columns that lists are filtered by. */
+export interface ViewTable<View> {
+  key: string;
+  /** Of the event that made the item. Lists are ordered and paged by it. */
+  position: number;
+  id: string;
+  status: string;
+  node: string | null;
+  workload: string | null;
+  job: string | null;
+  expires_at: Date | null;
+  view: View;
+}
+
+export type Tables = { [Name in keyof Views]: ViewTable<Views[Name]> } & {
+  log_head: { log_id: string; position: number; recorded_at: Date };
+  events: EventsTable;
+  leases: LeasesTable;
+  snapshots: { service: ServiceName; log_id: string; state_version: number; position: number; state: Buffer };
+  checkpoints: { service: ServiceName; position: number };
+  api_tokens: { name: string; role: string; sha256: string };
+};
