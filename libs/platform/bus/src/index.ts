@@ -1,0 +1,3 @@
+export * from './ask-node';
+export * from './connect';
+export * from './sync-digest';

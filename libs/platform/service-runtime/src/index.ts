@@ -1,0 +1,2 @@
+export type * from './app';
+export * from './logger';

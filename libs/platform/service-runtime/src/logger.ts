@@ -1,0 +1,18 @@
+import type { LoggerService } from '@nestjs/common';
+import { pino, type Logger } from 'pino';
+
+export type { Logger };
+
+/** JSON lines on standard error, from the level in `BERTH_LOG_LEVEL` up. */
+export function createLogger(name: string): Logger {
+  return pino({ name, level: process.env.BERTH_LOG_LEVEL ?? 'info' }, pino.destination({ fd: 2, sync: true }));
+}
+
+/** Nest's own messages, with its start-up chatter at the debug level. */
+export function nestLogger(logger: Logger): LoggerService {
+  return {
+    log: (message: unknown) => logger.debug(message),
+    warn: (message: unknown) => logger.warn(message),
+    error: (message: unknown) => logger.error(message),
+  };
+}
