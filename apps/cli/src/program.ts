@@ -1,0 +1,21 @@
+import { Command } from 'commander';
+import manifest from '../../../package.json' with { type: 'json' };
+import { examples } from './help';
+
+/**
+ * Each adds its command with `program.command(…)`, in the order of `--help`. A command imports what it needs inside
+ * its action, so that starting the program loads next to nothing.
+ */
+const commands: ((program: Command) => void)[] = [];
+
+export function createProgram(): Command {
+  const program = new Command('berth')
+    .description(manifest.description)
+    .version(manifest.version)
+    .enablePositionalOptions()
+    .exitOverride()
+    .showHelpAfterError('Add --help to see the usage.')
+    .addHelpText('after', examples('berth up', 'berth run --wait -- echo hello'));
+  for (const addCommand of commands) addCommand(program);
+  return program;
+}
