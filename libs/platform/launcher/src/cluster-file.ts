@@ -1,0 +1,53 @@
+import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
+import { InputError } from '@berth/contracts';
+import * as z from 'zod';
+import { choosePort, isPortFree } from './ports';
+import { firstVersion, readStoredFile, writeStoredFile } from './stored-file';
+
+export const DEFAULT_API_PORT = 7420;
+
+const server = z.object({ port: z.int(), password: z.string() });
+
+const clusterFile = z.object({
+  /** The version of the whole data directory. */
+  version: firstVersion,
+  api: z.object({ port: z.int(), token: z.string() }),
+  postgres: server,
+  nats: server,
+});
+
+/** What stays the same from one start to the next. */
+export type ClusterFile = z.infer<typeof clusterFile>;
+export type ServerAccess = z.infer<typeof server>;
+
+export function newSecret(): string {
+  return randomBytes(24).toString('hex');
+}
+
+export function readClusterFile(directory: string): ClusterFile | undefined {
+  const hint = 'Use the release and the account that made this directory, or set BERTH_DATA to another.';
+  return readStoredFile(join(directory, 'cluster.json'), clusterFile, hint);
+}
+
+/** Keeps the secrets, and each port that is still free. An `apiPort` of 0 means any, the last one if possible. */
+export async function renewClusterFile(directory: string, apiPort?: number): Promise<ClusterFile> {
+  const last = readClusterFile(directory);
+  if (apiPort && !(await isPortFree(apiPort))) {
+    throw new InputError({
+      problem: `Port ${apiPort} is in use, or not allowed to this user.`,
+      hint: 'Give --port another, or 0 for any free one.',
+    });
+  }
+  const api = apiPort || (await choosePort(last?.api.port ?? (apiPort === 0 ? undefined : DEFAULT_API_PORT)));
+  const nats = await choosePort(last?.nats.port, [api]);
+  const postgres = await choosePort(last?.postgres.port, [api, nats]);
+  const cluster: ClusterFile = {
+    version: 1,
+    api: { port: api, token: last?.api.token ?? newSecret() },
+    postgres: { port: postgres, password: last?.postgres.password ?? newSecret() },
+    nats: { port: nats, password: last?.nats.password ?? newSecret() },
+  };
+  writeStoredFile(join(directory, 'cluster.json'), cluster);
+  return cluster;
+}

@@ -1,0 +1,40 @@
+import { rmSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import * as z from 'zod';
+import { firstVersion, readStoredFile, writeStoredFile } from './stored-file';
+
+const connectionFile = z.object({
+  version: firstVersion.default(1),
+  api: z.url(),
+  token: z.string(),
+  /** This URL and the next hold an administrator's credentials. */
+  nats: z.string(),
+  database: z.string(),
+  pids: z.record(z.string(), z.int()),
+});
+
+/** How to reach a running `berth up`. */
+export type Connection = z.infer<typeof connectionFile>;
+
+/** The directory of `berth up`: `BERTH_DATA`, or else `berth` among the user's own data. */
+export function dataDirectory(env: NodeJS.ProcessEnv = process.env): string {
+  return resolve(env.BERTH_DATA || join(env.XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'berth'));
+}
+
+export function connectionPath(directory: string): string {
+  return join(directory, 'connection.json');
+}
+
+/** Gives `undefined` unless a `berth up` is ready in the directory, or was killed there. */
+export function readConnection(directory: string = dataDirectory()): Connection | undefined {
+  return readStoredFile(connectionPath(directory), connectionFile, '`berth up` writes this file anew when it starts.');
+}
+
+export function writeConnection(directory: string, connection: Omit<Connection, 'version'>): void {
+  writeStoredFile(connectionPath(directory), { version: 1, ...connection });
+}
+
+export function removeConnection(directory: string): void {
+  rmSync(connectionPath(directory), { force: true });
+}

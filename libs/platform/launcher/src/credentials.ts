@@ -1,0 +1,73 @@
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { nodeId, subjects } from '@berth/contracts';
+import * as z from 'zod';
+import { newSecret } from './cluster-file';
+import { firstVersion, readStoredFile, writeStoredFile } from './stored-file';
+
+const credentialFile = z.object({ version: firstVersion, role: z.enum(['node']), name: nodeId, password: z.string() });
+
+/** A NATS user other than the administrator. Each has a file of its own, so that two commands never undo each other. */
+export type Credential = z.infer<typeof credentialFile>;
+export type Holder = Pick<Credential, 'role' | 'name'>;
+
+export interface Permissions {
+  publish: string[];
+  subscribe: string[];
+}
+
+const permissionsByRole: Record<Credential['role'], (name: string) => Permissions> = {
+  node: (node) => ({
+    publish: [subjects.reports(node), subjects.sync(node), `${subjects.answers(node)}.>`],
+    subscribe: [
+      subjects.commands(node),
+      subjects.readOutput(node),
+      subjects.identify(node),
+      `${subjects.inbox(node)}.>`,
+    ],
+  }),
+};
+
+export function permissionsOf({ role, name }: Holder): Permissions {
+  return permissionsByRole[role](name);
+}
+
+export function userOf({ role, name }: Holder): string {
+  return `${role}-${name}`;
+}
+
+export function findCredential(directory: string, holder: Holder): Credential | undefined {
+  return readCredential(fileOf(directory, holder));
+}
+
+/** Gives the holder's credential, and makes one if it has none. */
+export function ensureCredential(directory: string, holder: Holder): Credential {
+  const existing = findCredential(directory, holder);
+  if (existing) return existing;
+  const credential: Credential = { version: 1, ...holder, password: newSecret() };
+  mkdirSync(folderOf(directory), { recursive: true, mode: 0o700 });
+  writeStoredFile(fileOf(directory, holder), credential);
+  return credential;
+}
+
+export function removeCredential(directory: string, holder: Holder): void {
+  rmSync(fileOf(directory, holder), { force: true });
+}
+
+export function listCredentials(directory: string): Credential[] {
+  const folder = folderOf(directory);
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith('.json')) : [];
+  return names.flatMap((name) => readCredential(join(folder, name)) ?? []);
+}
+
+function readCredential(file: string): Credential | undefined {
+  return readStoredFile(file, credentialFile, 'Delete the file, and make the credential again with `berth token`.');
+}
+
+function folderOf(directory: string): string {
+  return join(directory, 'credentials');
+}
+
+function fileOf(directory: string, holder: Holder): string {
+  return join(folderOf(directory), `${userOf(holder)}.json`);
+}

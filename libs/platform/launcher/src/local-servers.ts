@@ -1,0 +1,58 @@
+import { join } from 'node:path';
+import type { ClusterFile } from './cluster-file';
+import { getServer, natsServer, postgresServer, type Dialogue } from './install/get-servers';
+import type { Supervisor } from './processes/supervisor';
+import { natsUrl, prepareNats } from './servers/nats';
+import { postgresAccount } from './servers/postgres-account';
+import { postgresUrl, preparePostgres, storedPostgresVersion } from './servers/postgres';
+
+export interface ServerUrls {
+  databaseUrl: string;
+  natsUrl: string;
+}
+
+/** The programs to run. A server that somebody else runs has none. */
+export interface ServerPrograms {
+  postgres?: string;
+  nats?: string;
+}
+
+/** The servers that the environment names, to be used instead of local ones. */
+export function externalServers(env: NodeJS.ProcessEnv = process.env): Partial<ServerUrls> {
+  return { databaseUrl: env.BERTH_DATABASE_URL || undefined, natsUrl: env.BERTH_NATS_URL || undefined };
+}
+
+/** Finds or installs the servers that a data directory needs. */
+export async function getServerPrograms(
+  directory: string,
+  external: Partial<ServerUrls>,
+  dialogue: Dialogue,
+): Promise<ServerPrograms> {
+  const programs: ServerPrograms = {};
+  if (!external.natsUrl) programs.nats = await getServer(natsServer, dialogue);
+  if (!external.databaseUrl) {
+    const account = postgresAccount(join(directory, 'postgres', 'data'));
+    programs.postgres = await getServer(postgresServer(account, storedPostgresVersion(directory)), dialogue);
+  }
+  return programs;
+}
+
+/** Starts the programs as one stage of the supervisor. */
+export async function startLocalServers(
+  supervisor: Supervisor,
+  programs: ServerPrograms,
+  cluster: ClusterFile,
+): Promise<void> {
+  const { directory } = supervisor;
+  await supervisor.start([
+    ...(programs.postgres ? [await preparePostgres(directory, programs.postgres, cluster.postgres)] : []),
+    ...(programs.nats ? [prepareNats(directory, programs.nats, cluster.nats)] : []),
+  ]);
+}
+
+export function serverUrls(cluster: ClusterFile, external: Partial<ServerUrls> = {}): ServerUrls {
+  return {
+    databaseUrl: external.databaseUrl ?? postgresUrl(cluster.postgres),
+    natsUrl: external.natsUrl ?? natsUrl(cluster.nats),
+  };
+}

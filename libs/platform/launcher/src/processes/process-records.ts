@@ -1,0 +1,104 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { InputError } from '@berth/contracts';
+import { writeStoredFile } from '../stored-file';
+import { identify, isAlive, signal, type ProcessIdentity } from './identity';
+
+const LAUNCHER = 'launcher';
+const ORPHAN_GRACE_MS = 10_000;
+
+interface ProcessRecord extends ProcessIdentity {
+  version: 1;
+  name: string;
+  stopSignal: NodeJS.Signals;
+  /** A copy of a live directory has the records of the original, whose processes are not its own. */
+  folder: string;
+}
+
+/** The processes at work in a data directory, noted on disk so that a later launcher knows them. */
+export class ProcessRecords {
+  private readonly folder: string;
+
+  constructor(directory: string) {
+    this.folder = join(directory, 'processes');
+  }
+
+  add(name: string, pid: number, stopSignal: NodeJS.Signals): void {
+    const identity = identify(pid);
+    if (!identity) return;
+    const record: ProcessRecord = { version: 1, name, stopSignal, folder: this.folderId(), ...identity };
+    writeStoredFile(this.fileOf(name, pid), record);
+  }
+
+  remove(name: string, pid: number): void {
+    rmSync(this.fileOf(name, pid), { force: true });
+  }
+
+  /** The live launcher, if there is one other than this process. */
+  launcher(): ProcessIdentity | undefined {
+    return this.others().find((record) => record.name === LAUNCHER && this.owns(record) && isAlive(record));
+  }
+
+  /**
+   * Makes this process the directory's only launcher, and stops whatever a killed one left running. Each contender
+   * writes its record before it looks for others, so two can never both go on.
+   */
+  async claim(): Promise<void> {
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    this.add(LAUNCHER, process.pid, 'SIGTERM');
+    const other = this.launcher();
+    if (other) {
+      this.release();
+      throw new InputError({
+        problem: `Berth is already up in ${dirname(this.folder)}, as process ${other.pid}.`,
+        hint: 'Stop that one first, or set BERTH_DATA to another directory.',
+      });
+    }
+    await Promise.all(this.others().map((record) => this.endOrphan(record)));
+  }
+
+  release(): void {
+    this.remove(LAUNCHER, process.pid);
+  }
+
+  private async endOrphan(record: ProcessRecord): Promise<void> {
+    // A live launcher found now is a contender that is about to give way.
+    if (record.name !== LAUNCHER && this.owns(record)) {
+      const deadline = Date.now() + ORPHAN_GRACE_MS;
+      signal(record, record.stopSignal);
+      while (isAlive(record)) {
+        if (Date.now() > deadline) signal(record, 'SIGKILL');
+        await sleep(25);
+      }
+    }
+    this.remove(record.name, record.pid);
+  }
+
+  private others(): ProcessRecord[] {
+    const files = existsSync(this.folder) ? readdirSync(this.folder) : [];
+    return files
+      .filter((file) => file.endsWith('.json') && file !== basename(this.fileOf(LAUNCHER, process.pid)))
+      .flatMap((file) => {
+        try {
+          return JSON.parse(readFileSync(join(this.folder, file), 'utf8')) as ProcessRecord;
+        } catch {
+          // Its process has just ended and taken the record with it.
+          return [];
+        }
+      });
+  }
+
+  private owns(record: ProcessRecord): boolean {
+    return record.folder === this.folderId();
+  }
+
+  private folderId(): string {
+    const { dev, ino } = statSync(this.folder, { bigint: true });
+    return `${dev}:${ino}`;
+  }
+
+  private fileOf(name: string, pid: number): string {
+    return join(this.folder, `${name}-${pid}.json`);
+  }
+}

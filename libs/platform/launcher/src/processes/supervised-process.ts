@@ -1,0 +1,150 @@
+import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, UnreachableError } from '@berth/contracts';
+import type { LogFile } from './log-file';
+import type { ProcessRecords } from './process-records';
+
+/** What a child with an IPC channel sends once it is ready. */
+export const READY_MESSAGE = 'ready';
+
+const STOP_GRACE_MS = 15_000;
+const STEADY_AFTER_MS = 10_000;
+const FIRST_START_ATTEMPTS = 5;
+const LINES_QUOTED = 8;
+
+export interface ProcessSpec {
+  name: string;
+  command: string;
+  args: string[];
+  options: Pick<SpawnOptions, 'cwd' | 'env' | 'uid' | 'gid'>;
+  /** An open file that the process gets as its descriptor 3. */
+  descriptor?: number;
+  /** The line that a server prints once it is ready. A process without one gets an IPC channel for `READY_MESSAGE`. */
+  readyLine?: RegExp;
+  stopSignal: NodeJS.Signals;
+  beforeEachStart?(): void;
+}
+
+export interface ProcessObserver {
+  onLine?(name: string, line: string): void;
+  /** A process has started or ended. */
+  onPidChange?(): void;
+  onRestart?(name: string, ending: string): void;
+}
+
+/** One program, started again whenever it ends, until it is stopped. */
+export class SupervisedProcess {
+  private child: ChildProcess | undefined;
+  private life: Promise<void> | undefined;
+  private readonly stopping = new AbortController();
+  private lastLines: string[] = [];
+
+  constructor(
+    private readonly spec: ProcessSpec,
+    private readonly log: LogFile,
+    private readonly records: ProcessRecords,
+    private readonly observer: ProcessObserver,
+  ) {}
+
+  get name(): string {
+    return this.spec.name;
+  }
+
+  get pid(): number | undefined {
+    return this.child?.pid;
+  }
+
+  /** Resolves when the process is first ready. One that never gets that far is given up after a few attempts. */
+  start(): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.life = this.keepAlive(resolve).catch(reject);
+    });
+  }
+
+  signal(name: NodeJS.Signals): void {
+    this.child?.kill(name);
+  }
+
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    this.signal(this.spec.stopSignal);
+    const force = setTimeout(() => this.signal('SIGKILL'), STOP_GRACE_MS);
+    await this.life;
+    clearTimeout(force);
+  }
+
+  private async keepAlive(onReady: () => void): Promise<never> {
+    const { signal } = this.stopping;
+    const progress = { wasReady: false, failures: 0 };
+    while (true) {
+      const startedAt = Date.now();
+      const ending = await this.runOnce(() => {
+        progress.wasReady = true;
+        onReady();
+      }).catch((error: unknown) => `could not be run (${messageOf(error)})`);
+      signal.throwIfAborted();
+      progress.failures = Date.now() - startedAt > STEADY_AFTER_MS && progress.wasReady ? 1 : progress.failures + 1;
+      if (progress.wasReady) this.observer.onRestart?.(this.name, ending);
+      await sleep(Math.min(50 * 2 ** progress.failures, 5000), undefined, { signal });
+      if (!progress.wasReady && progress.failures >= FIRST_START_ATTEMPTS) throw this.failure(ending);
+    }
+  }
+
+  /** Resolves to the way in which the process ended. */
+  private async runOnce(onReady: () => void): Promise<string> {
+    const { name, command, args, options, descriptor, readyLine, stopSignal } = this.spec;
+    this.spec.beforeEachStart?.();
+    this.lastLines = [];
+    const child = spawn(command, args, {
+      ...options,
+      stdio: ['ignore', 'pipe', 'pipe', descriptor ?? 'ignore', readyLine ? 'ignore' : 'ipc'],
+      // Ctrl-C then reaches only the launcher, which stops things in order.
+      detached: true,
+    });
+    const ended = new Promise<string>((resolve, reject) => {
+      child.on('error', reject);
+      child.once('exit', (code, signal) => resolve(signal ? `was ended by ${signal}` : `exited with ${code ?? 0}`));
+    });
+    const { pid } = child;
+    if (pid === undefined) return ended;
+
+    child.on('message', (message) => {
+      if (message === READY_MESSAGE) onReady();
+    });
+    this.readLines(child, (line) => {
+      if (readyLine?.test(line)) onReady();
+    });
+    try {
+      this.child = child;
+      this.records.add(name, pid, stopSignal);
+      this.observer.onPidChange?.();
+      return await ended;
+    } finally {
+      // If its record could not be written it is still alive, and must not run beside its successor.
+      child.kill('SIGKILL');
+      this.child = undefined;
+      this.records.remove(name, pid);
+      this.observer.onPidChange?.();
+    }
+  }
+
+  private readLines({ stdout, stderr }: ChildProcess, onLine: (line: string) => void): void {
+    for (const input of [stdout, stderr]) {
+      if (!input) continue;
+      createInterface({ input }).on('line', (line) => {
+        this.log.write(line);
+        this.lastLines = [...this.lastLines, line].slice(-LINES_QUOTED);
+        this.observer.onLine?.(this.name, line);
+        onLine(line);
+      });
+    }
+  }
+
+  private failure(ending: string): UnreachableError {
+    return new UnreachableError({
+      problem: [`${this.name} ${ending} before it was ready.`, ...this.lastLines].join('\n  '),
+      hint: `Its log is ${this.log.path}.`,
+    });
+  }
+}
