@@ -26,7 +26,7 @@ function boundaries(allow) {
 const impure = 'A decider must give the same answer on replay: take the time, or a seed, as an argument.';
 
 export default defineConfig(
-  { ignores: ['**/dist', '.nx'] },
+  { ignores: ['**/dist', '.cache', '.nx'] },
   js.configs.recommended,
   ts.configs.recommended,
   { languageOptions: { globals: globals.node }, plugins: { '@nx': nx }, rules: boundaries([]) },

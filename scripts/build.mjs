@@ -1,41 +1,36 @@
 // Bundles the whole of Berth into dist/, with one chunk for each command and no run-time dependencies.
-import { chmod, rm } from 'node:fs/promises';
+import { chmod, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { bundle } from './bundle.mjs';
 
-process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+const root = fileURLToPath(new URL('..', import.meta.url));
+const dist = join(root, 'dist');
 
-/** Nest requires these on demand, for features that Berth does not use. */
-const optionalPeers = [
-  '@fastify/static',
-  '@fastify/view',
-  '@grpc/grpc-js',
-  '@grpc/proto-loader',
-  '@nestjs/platform-express',
-  '@nestjs/websockets',
-  'amqp-connection-manager',
-  'amqplib',
-  'class-transformer',
-  'class-validator',
-  'ioredis',
-  'kafkajs',
-  'mqtt',
-];
+async function noticeOf(folder) {
+  const { name, version, license } = JSON.parse(await readFile(join(folder, 'package.json'), 'utf8'));
+  const files = (await readdir(folder)).filter((file) => /^(un)?licen[cs]e|^notice|^copying/i.test(file));
+  const texts = await Promise.all(files.map((file) => readFile(join(folder, file), 'utf8')));
+  return [`${name} ${version} (${license})`, ...texts].join('\n\n').trim();
+}
 
-await rm('dist', { recursive: true, force: true });
-await build({
+await rm(dist, { recursive: true, force: true });
+const { metafile } = await bundle({
   entryPoints: { berth: 'apps/cli/src/main.ts' },
-  outdir: 'dist',
+  outdir: dist,
   chunkNames: 'chunks/[name]-[hash]',
-  bundle: true,
   splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20.19',
-  external: optionalPeers,
-  banner: {
-    js: "import { createRequire as __berthRequire } from 'node:module'; const require = __berthRequire(import.meta.url);",
-  },
-  logLevel: 'warning',
+  // Names stay, for Nest and for stack traces.
+  minifySyntax: true,
+  minifyWhitespace: true,
+  lineLimit: 200,
+  legalComments: 'none',
+  metafile: true,
 });
-await chmod('dist/berth.js', 0o755);
+await chmod(join(dist, 'berth.js'), 0o755);
+
+const packages = Object.keys(metafile.inputs).flatMap(
+  (file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [],
+);
+const notices = await Promise.all([...new Set(packages)].sort().map((folder) => noticeOf(join(root, folder))));
+await writeFile(join(dist, 'THIRD-PARTY-NOTICES.txt'), `${notices.join(`\n\n${'-'.repeat(80)}\n\n`)}\n`);
