@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { InputError } from '@berth/contracts';
+import { InputError, nodeId } from '@berth/contracts';
 import * as z from 'zod';
+import { DEFAULT_API_PORT } from './connection';
 import { choosePort, isPortFree } from './ports';
 import { firstVersion, readStoredFile, writeStoredFile } from './stored-file';
-
-export const DEFAULT_API_PORT = 7420;
 
 const server = z.object({ port: z.int(), password: z.string() });
 
@@ -13,6 +13,8 @@ const clusterFile = z.object({
   /** The version of the whole data directory. */
   version: firstVersion,
   api: z.object({ port: z.int(), token: z.string() }),
+  /** The local agent's id. It outlasts a change of host name, which would otherwise strand the agent's runs. */
+  node: nodeId,
   postgres: server,
   nats: server,
 });
@@ -23,6 +25,10 @@ export type ServerAccess = z.infer<typeof server>;
 
 export function newSecret(): string {
   return randomBytes(24).toString('hex');
+}
+
+export function nodeIdOfHost(host: string): string {
+  return host.replace(/[^\w-]/g, '-').slice(0, 128) || 'local';
 }
 
 export function readClusterFile(directory: string): ClusterFile | undefined {
@@ -45,6 +51,7 @@ export async function renewClusterFile(directory: string, apiPort?: number): Pro
   const cluster: ClusterFile = {
     version: 1,
     api: { port: api, token: last?.api.token ?? newSecret() },
+    node: last?.node ?? nodeIdOfHost(hostname()),
     postgres: { port: postgres, password: last?.postgres.password ?? newSecret() },
     nats: { port: nats, password: last?.nats.password ?? newSecret() },
   };

@@ -4,6 +4,8 @@ import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import { firstVersion, readStoredFile, writeStoredFile } from './stored-file';
 
+export const DEFAULT_API_PORT = 7070;
+
 const connectionFile = z.object({
   version: firstVersion.default(1),
   api: z.url(),
@@ -20,6 +22,11 @@ export type Connection = z.infer<typeof connectionFile>;
 /** The directory of `berth up`: `BERTH_DATA`, or else `berth` among the user's own data. */
 export function dataDirectory(env: NodeJS.ProcessEnv = process.env): string {
   return resolve(env.BERTH_DATA || join(env.XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'berth'));
+}
+
+/** Where an agent keeps its runs unless it is told another place. */
+export function agentDirectory(directory: string, node: string): string {
+  return join(directory, 'agents', node);
 }
 
 export function connectionPath(directory: string): string {

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { InputError } from '@berth/contracts';
 import type { ClusterFile } from './cluster-file';
 import { getServer, natsServer, postgresServer, type Dialogue } from './install/get-servers';
 import type { Supervisor } from './processes/supervisor';
@@ -19,7 +20,20 @@ export interface ServerPrograms {
 
 /** The servers that the environment names, to be used instead of local ones. */
 export function externalServers(env: NodeJS.ProcessEnv = process.env): Partial<ServerUrls> {
-  return { databaseUrl: env.BERTH_DATABASE_URL || undefined, natsUrl: env.BERTH_NATS_URL || undefined };
+  const read = (key: string, schemes: string[], form: string): string | undefined => {
+    const url = env[key]?.trim();
+    if (!url) return undefined;
+    if (URL.canParse(url) && schemes.includes(new URL(url).protocol)) return url;
+    throw new InputError({ where: { key }, problem: `must have the form ${form}.` });
+  };
+  return {
+    databaseUrl: read(
+      'BERTH_DATABASE_URL',
+      ['postgres:', 'postgresql:'],
+      'postgres://USER:PASSWORD@HOST:PORT/DATABASE',
+    ),
+    natsUrl: read('BERTH_NATS_URL', ['nats:'], 'nats://USER:PASSWORD@HOST:PORT'),
+  };
 }
 
 /** Finds or installs the servers that a data directory needs. */

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { InputError, messageOf } from '@berth/contracts';
+import { InputError, messageOf, plainWording, type Problem } from '@berth/contracts';
 import * as z from 'zod';
 
 /** Replaces a file in one step, so that neither a reader nor a crash sees half of it. Only its owner may read it. */
@@ -13,17 +13,17 @@ export function writeStoredFile(file: string, value: { version: number }): void 
   writePrivateFile(file, `${JSON.stringify(value, null, 2)}\n`);
 }
 
-/** Reads a JSON file that Berth wrote, or gives `undefined` if there is none. `hint` says what to do about a bad one. */
+/** Reads one of Berth's own JSON files, or gives `undefined` if there is none. `hint` says what to do about a bad one. */
 export function readStoredFile<T>(file: string, schema: z.ZodType<T>, hint: string): T | undefined {
   if (!existsSync(file)) return undefined;
   try {
-    return schema.parse(JSON.parse(new TextDecoder().decode(readFileSync(file))));
+    return schema.parse(JSON.parse(new TextDecoder().decode(readFileSync(file))), { error: plainWording });
   } catch (error) {
     throw new InputError({ ...describeFault(file, error), hint });
   }
 }
 
-function describeFault(file: string, error: unknown): InputError['problems'][number] {
+function describeFault(file: string, error: unknown): Problem {
   // The parser's own message quotes the text, which holds credentials.
   if (error instanceof SyntaxError) return { where: { file }, problem: 'is not JSON in UTF-8.' };
   const issue = error instanceof z.ZodError ? error.issues[0] : undefined;
