@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+// eslint-disable-next-line @nx/enforce-module-boundaries -- The root manifest is the package that ships.
 import manifest from '../../../package.json' with { type: 'json' };
 import { examples } from './help';
 

@@ -4,6 +4,9 @@ export const limits = {
   documentBytes: 512 * 1024,
   documentsPerApply: 50_000,
   applyBytes: 64 * 1024 * 1024,
+  /** Lists and mappings within one another, in a request or a file. */
+  nesting: 32,
+  pageItems: 10_000,
   replicas: 100_000,
   tasks: 1_000_000,
   /** Ids go into database indexes, whose entries hold about 2,700 bytes. */

@@ -55,6 +55,7 @@ export interface JobView {
   succeeded: number;
   failed: number;
   priority: number;
+  profile?: string;
   submittedAt: string;
   finishedAt?: string;
   /** Why it waits, or how it ended. */

@@ -1,0 +1,4 @@
+/* Nest's keys for the connections, whose types are interfaces. */
+
+export const DATABASE = Symbol('Database');
+export const BUS = Symbol('NatsConnection');

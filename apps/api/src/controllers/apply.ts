@@ -1,0 +1,76 @@
+import { randomUUID } from 'node:crypto';
+import {
+  describeProblem,
+  limits,
+  parseDocuments,
+  routes,
+  type Applied,
+  type AppliedDocument,
+  type Document,
+  type DocumentProblem,
+} from '@berth/contracts';
+import { EventLog } from '@berth/event-log';
+import { Controller, Headers, Inject } from '@nestjs/common';
+import { ApiProblem } from '../http/problems';
+import { Checked, Serves, type Call } from '../http/route';
+import { record, type OperatorEvent } from '../operator-events';
+import { sha256 } from '../tokens';
+
+const JOB_SUFFIX_LENGTH = 10;
+
+@Controller()
+export class ApplyController {
+  constructor(@Inject(EventLog) private readonly log: EventLog) {}
+
+  @Serves(routes.apply)
+  async apply(
+    @Checked() { body, actor }: Call<typeof routes.apply>,
+    @Headers('idempotency-key') idempotencyKey?: string,
+  ): Promise<Applied> {
+    const key = idempotencyKey === undefined ? undefined : scopedKey(actor, idempotencyKey);
+    const parsed = parseDocuments(body);
+    if (!parsed.ok) throw new ApiProblem('invalidDocuments', describe(parsed.problems), parsed.problems);
+
+    const seed = key ?? randomUUID();
+    const changes = parsed.documents.map((document, index) => changeOf(document, `${seed}/${index}`));
+    const events = changes.map(({ event }) => event);
+    const request = key === undefined ? undefined : { key, fingerprint: sha256(JSON.stringify(body)) };
+    const { position } = await record(this.log, actor, events, request);
+    return { items: changes.map(({ item }) => item), position };
+  }
+}
+
+/** Each token has keys of its own. */
+function scopedKey(actor: string, key: string): string {
+  if (key.length === 0 || key.length > limits.idLength) {
+    throw new ApiProblem('invalidRequest', `Idempotency-Key: must be 1 to ${limits.idLength} characters long`);
+  }
+  return `${actor}/${key}`;
+}
+
+function describe(problems: DocumentProblem[]): string {
+  return problems
+    .map(({ document, path, problem }) =>
+      describeProblem({ where: { key: [`[${document}]`, ...path].join('.') }, problem }),
+    )
+    .join('\n');
+}
+
+/** The same seed gives the same id, which is how a retry gets the answer that the first request got. */
+function jobId(name: string, seed: string): string {
+  const digits = BigInt(`0x${sha256(seed)}`).toString(36);
+  return `${name}-${digits.slice(-JOB_SUFFIX_LENGTH)}`;
+}
+
+function changeOf({ kind, spec }: Document, seed: string): { event: OperatorEvent; item: AppliedDocument } {
+  if (kind === 'policy') return { event: { type: 'berth.policy.applied', data: spec }, item: { kind } };
+  const item = { kind, name: spec.name, id: kind === 'job' ? jobId(spec.name, seed) : spec.name };
+  switch (kind) {
+    case 'service':
+      return { event: { type: 'berth.service.applied', data: spec }, item };
+    case 'profile':
+      return { event: { type: 'berth.profile.applied', data: spec }, item };
+    case 'job':
+      return { event: { type: 'berth.job.submitted', data: { ...spec, id: item.id } }, item };
+  }
+}

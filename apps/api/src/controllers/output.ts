@@ -1,0 +1,34 @@
+import { askNode } from '@berth/bus';
+import { outputAnswer, routes, type OutputPiece, type OutputRequest } from '@berth/contracts';
+import { Controller, Inject } from '@nestjs/common';
+import type { NatsConnection } from 'nats';
+import { BUS } from '../connections';
+import { ApiProblem } from '../http/problems';
+import { Checked, Serves, type Call } from '../http/route';
+import { ReadModels } from '../read-models';
+
+const ANSWER_WITHIN_MS = 5000;
+
+/** A run's output passes through from its node, and is kept nowhere on the way. */
+@Controller()
+export class OutputController {
+  constructor(
+    @Inject(BUS) private readonly bus: NatsConnection,
+    @Inject(ReadModels) private readonly models: ReadModels,
+  ) {}
+
+  @Serves(routes.output)
+  async output(@Checked() { params: { id }, query }: Call<typeof routes.output>): Promise<OutputPiece> {
+    // A run never moves, so one that is already listed needs no wait for the read model.
+    const run = (await this.models.find('runs', id, query.node)) ?? (await this.models.get('runs', id, query.node));
+    const request: OutputRequest = { runId: id, stream: query.stream, offset: query.offset };
+    const reply = await askNode(this.bus, run.node, 'readOutput', request, ANSWER_WITHIN_MS);
+
+    const { data: answer } = outputAnswer.safeParse(reply.status === 'answered' ? reply.answer : undefined);
+    if (!answer) {
+      throw new ApiProblem('nodeUnreachable', `The output of ${id} is on node ${run.node}, which does not serve it.`);
+    }
+    if ('error' in answer) throw new ApiProblem('noOutput', `Node ${run.node} has no output of ${id}.`);
+    return answer;
+  }
+}

@@ -1,0 +1,78 @@
+import { STATUS_CODES } from 'node:http';
+import { formatBytes, type DocumentProblem, type ProblemCode, type ProblemDetails } from '@berth/contracts';
+import type { Logger } from '@berth/service-runtime';
+import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+
+const STATUSES: Record<ProblemCode, number> = {
+  invalidRequest: 400,
+  invalidDocuments: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  notFound: 404,
+  noOutput: 404,
+  inUse: 409,
+  tooLarge: 413,
+  keyReused: 422,
+  internal: 500,
+  nodeUnreachable: 502,
+  unavailable: 503,
+};
+
+/** The socket's and the driver's codes for a lost server, and PostgreSQL's for one that is stopping, starting or full. */
+const DATABASE_AWAY = /^(E(CONN\w+|PIPE|TIMEDOUT|\w+UNREACH|NOTFOUND|AI_AGAIN)|CONNECT\w+|(08|53|57)\w{3}|25006)$/;
+
+/** A request that the API will not or cannot carry out. */
+export class ApiProblem extends Error {
+  constructor(
+    readonly code: ProblemCode,
+    detail: string,
+    readonly errors?: DocumentProblem[],
+  ) {
+    super(detail);
+  }
+}
+
+export function sendProblem(reply: FastifyReply, { code, message: detail, errors }: ApiProblem): void {
+  const status = STATUSES[code];
+  const body: ProblemDetails = { type: 'about:blank', title: STATUS_CODES[status] ?? '', status, detail, code, errors };
+  if (code === 'unauthorized') reply.header('www-authenticate', 'Bearer realm="berth"');
+  if (code === 'unavailable') reply.header('retry-after', 1);
+  reply.code(status).type('application/problem+json').send(body);
+}
+
+/** Words the refusals of Fastify and Nest. */
+function frameworkProblem(error: HttpException, { request }: FastifyReply): ApiProblem {
+  switch (error.getStatus()) {
+    case STATUSES.notFound:
+      return new ApiProblem('notFound', `There is no route ${request.method} ${request.url.replace(/\?.*/, '')}.`);
+    case STATUSES.tooLarge:
+      return new ApiProblem(
+        'tooLarge',
+        `The body is past the limit of ${formatBytes(request.routeOptions.bodyLimit)}.`,
+      );
+    default:
+      return new ApiProblem('invalidRequest', error.message);
+  }
+}
+
+/** Answers every failure with a problem document. */
+@Catch()
+export class ProblemFilter implements ExceptionFilter {
+  constructor(private readonly logger: Logger) {}
+
+  catch(error: unknown, host: ArgumentsHost): void {
+    const reply = host.switchToHttp().getResponse<FastifyReply>();
+    sendProblem(reply, this.problemOf(error, reply));
+  }
+
+  private problemOf(error: unknown, reply: FastifyReply): ApiProblem {
+    if (error instanceof ApiProblem) return error;
+    if (error instanceof HttpException && error.getStatus() < STATUSES.internal) return frameworkProblem(error, reply);
+    if (error instanceof Error && 'code' in error && DATABASE_AWAY.test(String(error.code))) {
+      return new ApiProblem('unavailable', 'The database does not answer. Try again shortly.');
+    }
+    this.logger.error({ err: error, route: reply.request.routeOptions.url }, 'A request failed.');
+    return new ApiProblem('internal', "Berth failed unexpectedly. The API's log has the details.");
+  }
+}

@@ -1,0 +1,79 @@
+import { isIPv6, type AddressInfo } from 'node:net';
+import { InputError, KiB, limits, messageOf, routes } from '@berth/contracts';
+import { nestLogger, type Logger } from '@berth/service-runtime';
+import type { DynamicModule, NestApplicationOptions } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import type { Tokens } from '../tokens';
+import { authenticate, checkSite } from './access';
+import { parseBody } from './json-body';
+import { ApiProblem, ProblemFilter, sendProblem } from './problems';
+
+const SMALL_BODY_BYTES = 64 * KiB;
+/** A character of an id takes up to nine in a URL. */
+const MAX_PARAM_LENGTH = 9 * limits.idLength;
+const CLOSE_WITHIN_MS = 2000;
+
+interface ServerOptions {
+  host: string;
+  port: number;
+  tokens: Tokens;
+  logger: Logger;
+}
+
+function createAdapter({ host, tokens }: ServerOptions): FastifyAdapter {
+  const adapter = new FastifyAdapter({
+    bodyLimit: SMALL_BODY_BYTES,
+    routerOptions: { maxParamLength: MAX_PARAM_LENGTH },
+    return503OnClosing: false,
+    skipMiddie: true,
+    frameworkErrors: (error: FastifyError, _: FastifyRequest, reply: FastifyReply) =>
+      sendProblem(reply, new ApiProblem('invalidRequest', error.message)),
+  });
+  const fastify = adapter.getInstance();
+  fastify.addHook('onRoute', (route) => {
+    if (route.url === routes.apply.path) route.bodyLimit = limits.applyBytes;
+  });
+  // A hook rather than a Nest guard, which would run only after a stranger's body had been read and parsed.
+  fastify.decorateRequest('caller');
+  fastify.addHook('onRequest', async (request) => {
+    checkSite(request, host);
+    await authenticate(request, tokens);
+  });
+  // Every body is JSON, whatever it is labelled: `curl -d` calls it a form.
+  fastify.removeAllContentTypeParsers();
+  fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_: FastifyRequest, body: Buffer) =>
+    Promise.resolve(body).then(parseBody),
+  );
+  return adapter;
+}
+
+export async function listen(
+  module: DynamicModule,
+  options: ServerOptions,
+): Promise<{ url: string; close(): Promise<void> }> {
+  const { host, port, logger } = options;
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest declares its options as a class.
+  const settings: NestApplicationOptions = { logger: nestLogger(logger), bodyParser: false, abortOnError: false };
+  const app = await NestFactory.create<NestFastifyApplication>(module, createAdapter(options), settings);
+  await app.useGlobalFilters(new ProblemFilter(logger)).init();
+  try {
+    await app.listen(port, host);
+  } catch (error) {
+    throw new InputError({
+      problem: `The API cannot listen on port ${port} of ${host}: ${messageOf(error)}.`,
+      hint: 'Stop whatever holds the port, or choose another.',
+    });
+  }
+
+  const server = app.getHttpServer();
+  return {
+    url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    async close() {
+      const deadline = setTimeout(() => server.closeAllConnections(), CLOSE_WITHIN_MS);
+      await app.close();
+      clearTimeout(deadline);
+    },
+  };
+}

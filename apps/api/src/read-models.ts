@@ -1,0 +1,141 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  cleanText,
+  quoteValue,
+  type EventType,
+  type ListName,
+  type ListQuery,
+  type Page,
+  type Views,
+} from '@berth/contracts';
+import { readModelOwners, type Database } from '@berth/event-log';
+import { Inject, Injectable } from '@nestjs/common';
+import { sql } from 'kysely';
+import { DATABASE } from './connections';
+import { ApiProblem } from './http/problems';
+
+const CATCH_UP_WITHIN_MS = 3000;
+const MAX_PAUSE_MS = 50;
+
+/** The event that brings each kind of item into being. */
+const CREATED_BY = {
+  nodes: 'berth.node.telemetry',
+  services: 'berth.service.applied',
+  jobs: 'berth.job.submitted',
+  profiles: 'berth.profile.applied',
+} satisfies Partial<Record<ListName, EventType>>;
+
+/** How far a read model has followed the log, and where the log ended when it was asked. */
+export type Progress = Pick<Page<unknown>, 'position' | 'head'>;
+
+export function notFound(list: ListName, id: string): ApiProblem {
+  return new ApiProblem('notFound', `There is no ${list.slice(0, -1)} ${quoteValue(id)}.`);
+}
+
+export function behind(model: keyof Views, question: string): ApiProblem {
+  const service = readModelOwners[model];
+  return new ApiProblem('unavailable', `The ${service} service is behind the log, so Berth cannot tell ${question}.`);
+}
+
+/** Reads the tables that the services keep. */
+@Injectable()
+export class ReadModels {
+  constructor(@Inject(DATABASE) private readonly database: Database) {}
+
+  /** Waits briefly for a model to reflect all that is in the log now, so that people read their own writes. */
+  async catchUp(model: keyof Views): Promise<Progress> {
+    const deadlineMs = Date.now() + CATCH_UP_WITHIN_MS;
+    const { head, ...first } = await this.progress(model);
+    let { position, led } = first;
+    for (let pauseMs = 2; position < head && led && Date.now() < deadlineMs; pauseMs *= 2) {
+      await sleep(Math.min(pauseMs, MAX_PAUSE_MS));
+      ({ position, led } = await this.progress(model));
+    }
+    return { position, head: Math.max(head, position) };
+  }
+
+  /** Oldest first. Only the first page waits. */
+  async page<Name extends ListName>(list: Name, filters: ListQuery): Promise<Page<Views[Name]>> {
+    const { from, limit, status } = filters;
+    const { position, head } = await (from === undefined ? this.catchUp(list) : this.progress(list));
+
+    let query = this.database.db
+      .selectFrom<ListName>(list)
+      .select(['position', 'key', 'view'])
+      .orderBy('position')
+      .orderBy('key')
+      .limit(limit + 1);
+    if (from !== undefined) {
+      const first = parseCursor(from);
+      query = query.where(sql<boolean>`(position, key) >= (${first.position}, ${first.key})`);
+    }
+    if (status) query = query.where('status', 'in', status);
+    for (const column of ['node', 'workload', 'job'] as const) {
+      if (filters[column] !== undefined) query = query.where(column, '=', filters[column]);
+    }
+
+    const rows = await query.execute();
+    const [following] = rows.splice(limit);
+    const items = rows.map(({ view }) => view as Views[Name]);
+    return { items, next: following && formatCursor(following), position, head };
+  }
+
+  /** One item, as it stands. Of runs that share an id, the first is Berth's own, if any is. */
+  async find<Name extends ListName>(list: Name, id: string, node?: string): Promise<Views[Name] | undefined> {
+    let query = this.database.db.selectFrom<ListName>(list).select('view').where('id', '=', id);
+    if (node !== undefined) query = query.where('node', '=', node);
+    const row = await query.orderBy('position').limit(1).executeTakeFirst();
+    return row?.view as Views[Name] | undefined;
+  }
+
+  /** One item, brought up to date. */
+  async get<Name extends ListName>(list: Name, id: string, node?: string): Promise<Views[Name]> {
+    const { position, head } = await this.catchUp(list);
+    const item = await this.find(list, id, node);
+    if (item) return item;
+    throw position < head ? behind(list, `whether ${quoteValue(id)} exists`) : notFound(list, id);
+  }
+
+  /**
+   * Refuses an unknown id, or a job's unknown name. What the model has yet to see is looked up in the log, so that
+   * operators can act while a service is down.
+   */
+  async mustExist(list: keyof typeof CREATED_BY, id: string): Promise<void> {
+    const { position } = await this.catchUp(list);
+    const { db } = this.database;
+    const listed = db
+      .selectFrom(list)
+      .select('position')
+      .where(sql<boolean>`${id} in (id, workload)`);
+    const logged = db
+      .selectFrom('events')
+      .select('position')
+      .where('position', '>', position)
+      .where('type', '=', CREATED_BY[list])
+      .where(sql<boolean>`${id} in (node, data ->> 'name', data ->> 'id')`);
+    if (!(await listed.unionAll(logged).limit(1).executeTakeFirst())) throw notFound(list, id);
+  }
+
+  /** `led` is false while no instance of the owning service holds its lease, and waiting for it would be in vain. */
+  private async progress(model: keyof Views): Promise<Progress & { led: boolean }> {
+    const [row] = await this.database.sql<[Progress & { led: boolean }]>`
+      select checkpoints.position, log_head.position as head, holder is not null and expires_at > now() as led
+      from checkpoints join leases using (service), log_head where service = ${readModelOwners[model]}`;
+    return row;
+  }
+}
+
+/** One event may make several items, so the key breaks ties. */
+interface Cursor {
+  position: number;
+  key: string;
+}
+
+function formatCursor({ position, key }: Cursor): string {
+  return `${position}.${Buffer.from(key).toString('base64url')}`;
+}
+
+function parseCursor(text: string): Cursor {
+  const [position, key = ''] = text.split('.');
+  return { position: Number(position), key: cleanText(Buffer.from(key, 'base64url').toString()) };
+}

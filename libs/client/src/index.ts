@@ -1,0 +1,2 @@
+export * from './api-client';
+export { ApiError, type Connection, type SendOptions } from './http';

@@ -1,0 +1,103 @@
+import { closest } from 'fastest-levenshtein';
+import * as z from 'zod';
+import { choice, duration, filledText, mapping } from '../documents/values';
+import { MINUTE_MS } from '../duration';
+import { eventSchemas, type EventType } from '../events/event';
+import { jobResult } from '../events/placement';
+import { runResult } from '../events/reports';
+import { nodeId, time } from '../fields';
+import { limits } from '../limits';
+import { outputStream } from '../node-requests';
+import type { Views } from '../views';
+import { quoteValue } from '../wording';
+
+/* What may follow the `?` of a route. Every value arrives as text. */
+
+export const listNames = ['nodes', 'services', 'jobs', 'runs', 'profiles'] as const;
+export type ListName = (typeof listNames)[number];
+
+export const itemId = filledText.max(limits.idLength);
+
+const wholeNumber = z
+  .union([z.number(), z.string()])
+  .transform((value) => (/^\d{1,15}$/.test(String(value)) ? Number(value) : value))
+  .pipe(z.int().min(0));
+
+const limit = wholeNumber.pipe(z.number().min(1).max(limits.pageItems)).default(1000);
+
+/** `status=a,b` and `status=a&status=b` mean the same. */
+function several<T>(item: z.ZodType<T>): z.ZodType<T[], string | string[]> {
+  return z
+    .union([z.string(), z.array(z.string())])
+    .transform((values): unknown => [values].flat().flatMap((value) => value.split(',').map((part) => part.trim())))
+    .pipe(z.array(item).min(1));
+}
+
+export const statuses = {
+  nodes: ['ready', 'suspect', 'lost', 'returning', 'cordoned', 'draining', 'drained', 'quarantined', 'observing'],
+  services: ['running', 'starting', 'restarting', 'rolling', 'halted', 'waiting', 'deleting'],
+  jobs: ['pending', 'waiting', 'running', ...jobResult.options],
+  runs: ['assigned', 'running', 'stopping', ...runResult.options],
+  profiles: ['off', 'advise', 'auto'],
+} as const satisfies { [Name in ListName]: readonly Views[Name]['status'][] };
+
+const paging = {
+  from: filledText.regex(/^\d{1,15}\.[\w-]+$/, 'must be the "next" of an earlier page').optional(),
+  limit,
+};
+const status = (list: ListName): z.ZodOptional<z.ZodType<string[], string | string[]>> =>
+  several<string>(choice(statuses[list])).optional();
+
+export const listQueries = {
+  nodes: mapping({ ...paging, status: status('nodes') }),
+  services: mapping({ ...paging, status: status('services') }),
+  jobs: mapping({ ...paging, status: status('jobs'), workload: itemId.optional() }),
+  runs: mapping({
+    ...paging,
+    status: status('runs'),
+    workload: itemId.optional(),
+    job: itemId.optional(),
+    node: nodeId.optional(),
+  }),
+  profiles: mapping({ ...paging, status: status('profiles') }),
+};
+
+/** Only runs have every filter. */
+export type ListQuery = z.output<typeof listQueries.runs>;
+
+const eventTypes = Object.keys(eventSchemas) as EventType[];
+
+const eventType = z.string().transform((typed, context) => {
+  const type = `berth.${typed.toLowerCase().replace(/^berth\./, '')}`;
+  const known = eventTypes.find((candidate) => candidate === type);
+  if (known) return known;
+  const nearest = closest(type.slice(0, limits.idLength), eventTypes);
+  context.addIssue({
+    code: 'custom',
+    message: `${quoteValue(typed)} is not a type of event. Did you mean ${nearest}?`,
+  });
+  return z.NEVER;
+});
+
+export const eventsQuery = mapping({
+  from: wholeNumber.default(1),
+  limit,
+  type: several(eventType).optional(),
+  decisions: z.stringbool().default(false),
+  node: nodeId.optional(),
+  workload: itemId.optional(),
+  since: time.optional(),
+  until: time.optional(),
+  /** How long to hold the answer back while there is nothing to show. */
+  wait: duration.refine((waitMs) => waitMs <= MINUTE_MS, 'must be at most 1m').default(0),
+});
+export type EventsQuery = z.output<typeof eventsQuery>;
+
+/** Run ids that other systems chose are unique only on their node. */
+export const runQuery = mapping({ node: nodeId.optional() });
+
+export const outputQuery = mapping({
+  ...runQuery.shape,
+  stream: outputStream.default('stdout'),
+  offset: wholeNumber.default(0),
+});
