@@ -1,5 +1,5 @@
 // Bundles the whole of Berth into dist/, with one chunk for each command and no run-time dependencies.
-import { chmod, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { chmod, cp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { bundle } from './bundle.mjs';
@@ -28,6 +28,8 @@ const { metafile } = await bundle({
   metafile: true,
 });
 await chmod(join(dist, 'berth.js'), 0o755);
+// The agent runs these scripts in processes of their own, and looks for them next to its chunk.
+await cp(join(root, 'apps/agent/src/programs'), join(dist, 'chunks/programs'), { recursive: true });
 
 const packages = Object.keys(metafile.inputs).flatMap(
   (file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [],

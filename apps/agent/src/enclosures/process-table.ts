@@ -1,0 +1,53 @@
+import { readdirSync } from 'node:fs';
+import { readMark, readStat, type ProcessStat } from './proc';
+
+/** Long enough for runs to share one listing, and too short for a process to be missed for more than a sample. */
+const LISTING_LASTS_MS = 100;
+/** An id may pass to a new process between two listings, so what is known of old ones is not kept for ever. */
+const ENTRY_LASTS_MS = 10_000;
+
+interface Entry extends ProcessStat {
+  mark?: string;
+  readAtMs: number;
+}
+
+/** The machine's processes, indexed by what ties one to a run. A listing reads only the processes that are new. */
+export class ProcessTable {
+  private entries = new Map<number, Entry>();
+  private index = new Map<string, Entry[]>();
+  private listedAtMs = -Infinity;
+
+  refresh(maxAgeMs = LISTING_LASTS_MS): void {
+    const nowMs = performance.now();
+    if (nowMs - this.listedAtMs < maxAgeMs) return;
+    const before = this.entries;
+    this.entries = new Map();
+    this.index = new Map();
+    this.listedAtMs = nowMs;
+
+    for (const pid of readdirSync('/proc').map(Number).filter(Number.isInteger)) {
+      const known = before.get(pid);
+      const entry = known && nowMs - known.readAtMs < ENTRY_LASTS_MS ? known : readEntry(pid, nowMs);
+      if (!entry) continue;
+      this.entries.set(pid, entry);
+      this.add(`parent ${entry.parent}`, entry);
+      this.add(`session ${entry.session}`, entry);
+      if (entry.mark) this.add(`mark ${entry.mark}`, entry);
+    }
+  }
+
+  find(tie: 'parent' | 'session' | 'mark', value: number | string): readonly ProcessStat[] {
+    return this.index.get(`${tie} ${value}`) ?? [];
+  }
+
+  private add(key: string, entry: Entry): void {
+    const group = this.index.get(key);
+    if (group) group.push(entry);
+    else this.index.set(key, [entry]);
+  }
+}
+
+function readEntry(pid: number, readAtMs: number): Entry | undefined {
+  const stat = readStat(pid);
+  return stat && { ...stat, mark: readMark(pid), readAtMs };
+}

@@ -1,0 +1,52 @@
+import { commandKinds, identifier, plainWording, resources, type CommandType } from '@berth/contracts';
+import * as z from 'zod';
+import type { Holdings } from '../runs/holdings';
+import type { Run } from '../runs/run';
+import { cancelled, rejected } from '../runs/verdicts';
+import { order } from '../state/run-record';
+import type { Cursor } from '../state/state-directory';
+
+/** Enough of a command to know whom it is for, so that an assign with a bad rest can be refused aloud. */
+export const command = z.object({
+  type: z.enum(Object.keys(commandKinds) as CommandType[]),
+  logid: z.string(),
+  position: z
+    .string()
+    .regex(/^\d{1,15}$/)
+    .transform(Number),
+  data: z.looseObject({
+    runId: identifier,
+    node: z.string(),
+    workload: identifier,
+    reason: z.looseObject({ message: z.string() }),
+  }),
+});
+export type Command = z.infer<typeof command>;
+
+/** Whether a run has obeyed a command from after this place. Positions in different logs do not compare. */
+export function isNewer({ record: { commanded } }: Run, than: Cursor): boolean {
+  return commanded.logId === than.logId && commanded.position > than.position;
+}
+
+/** Carries out a command, whether it came live or in a sync answer. A repeat changes nothing. */
+export function obey(holdings: Holdings, { type, logid, position, data }: Command): void {
+  const at: Cursor = { logId: logid, position };
+  const run = holdings.get(data.runId);
+  switch (type) {
+    case 'berth.run.assigned': {
+      if (run) return;
+      const parsed = order.safeParse(data, { error: plainWording });
+      if (parsed.success) return holdings.start(parsed.data, at);
+      const problems = parsed.error.issues.map(({ path, message }) => `${path.join('.')} ${message}`).join('; ');
+      return holdings.answerFor(data, rejected(`This agent does not understand the assign: ${problems}.`), at);
+    }
+    case 'berth.run.unassigned': {
+      const verdict = cancelled(data.reason.message);
+      return run ? holdings.stop(run, verdict) : holdings.answerFor(data, verdict, at);
+    }
+    case 'berth.run.resized': {
+      const limits = resources.safeParse(data.limits).data;
+      if (run && limits && !isNewer(run, { ...at, position: position - 1 })) holdings.resize(run, limits, at);
+    }
+  }
+}

@@ -1,0 +1,77 @@
+import { syncDigest } from '@berth/bus';
+import type { SyncCorrections, SyncRequest } from '@berth/contracts';
+import type { Holdings } from '../runs/holdings';
+import { cancelled, lost } from '../runs/verdicts';
+import type { Cursor, StateDirectory } from '../state/state-directory';
+import { command, isNewer, obey, type Command } from './commands';
+
+/** Brings what the node holds in line with the log, such that no older message undoes a newer one. */
+export class Reconciler {
+  /** The place of the last answer. */
+  private cursor?: Cursor;
+  /** The log is behind this agent, so its positions cannot be trusted. */
+  ahead = false;
+
+  constructor(
+    private readonly node: string,
+    private readonly holdings: Holdings,
+    private readonly state: StateDirectory,
+  ) {
+    this.cursor = state.savedCursor;
+  }
+
+  request(instance: string, withRuns: boolean): SyncRequest {
+    const { logId, position = 0 } = this.cursor ?? {};
+    const commanded = this.holdings.all().map(({ record }) => record.commanded);
+    const runs = this.holdings.list();
+    return {
+      instance,
+      logId,
+      position: commanded.reduce((highest, at) => Math.max(highest, at.logId === logId ? at.position : 0), position),
+      digest: syncDigest(runs),
+      runs: withRuns || runs.some(({ state }) => state === 'finished') ? runs : undefined,
+    };
+  }
+
+  /** Returns false for a command that only a sync can judge. */
+  live(received: Command): boolean {
+    const { cursor } = this;
+    if (received.data.node !== this.node || this.ahead) return true;
+    if (received.logid !== cursor?.logId) return false;
+    // The run may have finished and been forgotten since.
+    if (received.position <= cursor.position && !this.holdings.get(received.data.runId)) return false;
+    obey(this.holdings, received);
+    return true;
+  }
+
+  /** Returns false for an answer that is older than the last, and was ignored. */
+  correct(answer: SyncCorrections): boolean {
+    const { holdings } = this;
+    const at: Cursor = { logId: answer.logId, position: answer.position };
+    const sameLog = at.logId === this.cursor?.logId;
+    if (sameLog && at.position < (this.cursor?.position ?? 0)) return false;
+    const logged = answer.logged.filter((runId) => holdings.get(runId)?.record.outcome);
+    this.cursor = at;
+    this.ahead = false;
+
+    for (const missed of answer.commands) {
+      const { data } = command.safeParse(missed);
+      if (data?.data.node === this.node) obey(holdings, data);
+    }
+    for (const run of answer.unwanted.map((runId) => holdings.get(runId))) {
+      if (run && !isNewer(run, at)) holdings.stop(run, cancelled('The cluster no longer wants this run.'));
+    }
+    for (const name of answer.missing) {
+      if (!holdings.get(name.runId)) holdings.answerFor(name, lost('The agent no longer has this run.'), at);
+    }
+    for (const run of answer.unreported.map((runId) => holdings.get(runId))) {
+      run?.reportStarted();
+      run?.reportResized();
+    }
+
+    // Once a run is forgotten, only this position keeps a late copy of its assign from starting it again.
+    if (!sameLog || logged.length > 0) this.state.saveCursor(at);
+    for (const runId of logged) holdings.forget(runId);
+    return true;
+  }
+}

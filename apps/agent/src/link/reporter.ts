@@ -1,0 +1,33 @@
+import { formatTime, messageOf, sources, subjects, type DataOf, type ReportType } from '@berth/contracts';
+import type { Logger } from '@berth/service-runtime';
+import type { JetStreamClient, NatsConnection } from 'nats';
+
+const PUBLISH_TIMEOUT_MS = 5000;
+
+/** Publishes this node's reports. It retries nothing: sync shows what did not arrive. */
+export class Reporter {
+  private stream?: JetStreamClient;
+
+  constructor(
+    private readonly node: string,
+    private readonly logger: Logger,
+  ) {}
+
+  connect(bus: NatsConnection): void {
+    this.stream = bus.jetstream({ timeout: PUBLISH_TIMEOUT_MS });
+  }
+
+  /** Resolves to whether JetStream took the report. One that is sent again must keep its `id`. */
+  async send<T extends ReportType>(type: T, id: string, data: DataOf<T>): Promise<boolean> {
+    const { node, stream } = this;
+    if (!stream) return false;
+    const event = { specversion: '1.0', id, source: sources.node(node), type, time: formatTime(Date.now()), data };
+    try {
+      await stream.publish(subjects.report(node, type), JSON.stringify(event), { msgID: `${node}/${id}` });
+      return true;
+    } catch (error) {
+      this.logger.debug({ type, id, error: messageOf(error) }, 'A report was not taken.');
+      return false;
+    }
+  }
+}

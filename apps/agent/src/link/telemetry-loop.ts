@@ -1,0 +1,73 @@
+import { isDeepStrictEqual } from 'node:util';
+import { MINUTE_MS, SECOND_MS, type Telemetry } from '@berth/contracts';
+import { Alarm } from '../alarm';
+import type { Reporter } from './reporter';
+
+const SEND_EVERY_MS = 5 * MINUTE_MS;
+/** Also the least time between two reports of a change, since each one is logged for good. */
+const LOOK_EVERY_MS = 30 * SECOND_MS;
+const RETRY_MS = 2 * SECOND_MS;
+
+const MATERIAL_CPU_SHARE = 0.25;
+const MATERIAL_MEMORY_SHARE = 0.1;
+const MATERIAL_DEGREES = 10;
+
+export interface TelemetryContext {
+  instance: string;
+  reporter: Reporter;
+  signal: AbortSignal;
+  describe: () => Promise<Telemetry>;
+  takePeaks: () => Telemetry['runs'];
+}
+
+export class TelemetryLoop {
+  private readonly alarm: Alarm;
+  private needed = true;
+  private sentAtMs = -Infinity;
+
+  constructor(private readonly context: TelemetryContext) {
+    this.alarm = new Alarm(context.signal);
+  }
+
+  /** Ends only by throwing, when the agent stops. */
+  async run(onSent: () => void): Promise<never> {
+    const { instance, reporter, describe, takePeaks } = this.context;
+    let last: Telemetry | undefined;
+    for (let serial = 1; ; await this.alarm.sleep(LOOK_EVERY_MS)) {
+      const now = await describe();
+      const due = this.needed || performance.now() - this.sentAtMs >= SEND_EVERY_MS - SECOND_MS;
+      if (!due && last && !differsMaterially(last, now)) continue;
+
+      const [id, telemetry] = [`${instance}-telemetry-${serial++}`, { ...now, runs: takePeaks() }];
+      while (!(await reporter.send('berth.node.telemetry', id, telemetry))) await this.alarm.sleep(RETRY_MS);
+      this.needed = false;
+      this.sentAtMs = performance.now();
+      last = now;
+      onSent();
+    }
+  }
+
+  /** The leader may say that it has none while the last one is still on its way. */
+  sendUnlessJustSent(): void {
+    if (this.needed || performance.now() - this.sentAtMs < RETRY_MS) return;
+    this.needed = true;
+    this.alarm.ring();
+  }
+}
+
+export function differsMaterially(before: Telemetry, now: Telemetry): boolean {
+  const offer = ({ capacity, runtimes, labels, hostname }: Telemetry): unknown => [
+    capacity,
+    runtimes,
+    labels,
+    hostname,
+  ];
+  const moved = (figure: (telemetry: Telemetry) => number | undefined, step: number): boolean =>
+    Math.abs((figure(now) ?? NaN) - (figure(before) ?? NaN)) > step;
+  return (
+    !isDeepStrictEqual(offer(before), offer(now)) ||
+    moved(({ usage }) => usage?.cpuMillis, now.capacity.cpuMillis * MATERIAL_CPU_SHARE) ||
+    moved(({ usage }) => usage?.memoryBytes, now.capacity.memoryBytes * MATERIAL_MEMORY_SHARE) ||
+    moved(({ temperatureC }) => temperatureC, MATERIAL_DEGREES)
+  );
+}

@@ -1,0 +1,52 @@
+import { availableParallelism, cpus, freemem, hostname, totalmem } from 'node:os';
+import { GiB, MiB, type Resources, type Telemetry } from '@berth/contracts';
+import type { AgentOptions } from '../options';
+import type { Runtimes } from '../runtimes/runtimes';
+
+/** All that a node reports can be booked, so some memory is kept back for the system and the agent. */
+const RESERVED_SHARE = 0.1;
+const MAX_RESERVED_BYTES = 2 * GiB;
+
+/** What this machine offers, and how it is doing. */
+export class Machine {
+  private cpuTimes = readCpuTimes();
+
+  constructor(
+    private readonly options: AgentOptions,
+    private readonly runtimes: Runtimes,
+  ) {}
+
+  describe(): Promise<Telemetry> {
+    const { cpuMillis = availableParallelism() * 1000, memoryBytes = offeredMemoryBytes(), labels } = this.options;
+    return Promise.resolve({
+      capacity: { cpuMillis, memoryBytes },
+      runtimes: this.runtimes.offered,
+      labels,
+      hostname: hostname() || undefined,
+      usage: this.usage(),
+    });
+  }
+
+  /** The whole machine's, with the CPU averaged since the last call. */
+  private usage(): Resources | undefined {
+    const [before, now] = [this.cpuTimes, readCpuTimes()];
+    if (now.totalMs <= before.totalMs) return undefined;
+    this.cpuTimes = now;
+    const busyShare = Math.max(0, 1 - (now.idleMs - before.idleMs) / (now.totalMs - before.totalMs));
+    return { cpuMillis: Math.round(busyShare * now.count * 1000), memoryBytes: totalmem() - freemem() };
+  }
+}
+
+function offeredMemoryBytes(): number {
+  const totalBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  return Math.floor((totalBytes - Math.min(totalBytes * RESERVED_SHARE, MAX_RESERVED_BYTES)) / MiB) * MiB;
+}
+
+function readCpuTimes(): { count: number; idleMs: number; totalMs: number } {
+  const times = cpus().map((cpu) => cpu.times);
+  return {
+    count: times.length,
+    idleMs: times.reduce((sum, { idle }) => sum + idle, 0),
+    totalMs: times.reduce((sum, { user, nice, sys, idle, irq }) => sum + user + nice + sys + idle + irq, 0),
+  };
+}

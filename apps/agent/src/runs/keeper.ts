@@ -1,0 +1,87 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { join } from 'node:path';
+import type { ProcessId } from '../enclosures/proc';
+import { programPath } from '../programs';
+import { readJson } from '../state/json-file';
+import { SEGMENT_BYTES } from '../state/kept-output';
+
+/** A program to start, with all of its environment. */
+export interface Invocation {
+  program: string;
+  args: string[];
+  env: Record<string, string>;
+  cwd: string;
+}
+
+export interface KeeperRequest extends Invocation {
+  directory: string;
+  mark: string;
+  segmentBytes: number;
+}
+
+export interface Exit {
+  code: number | null;
+  signal: NodeJS.Signals | null;
+  atMs: number;
+}
+
+/** A run's `status.json`, which only its keeper writes. It exists from the moment that a keeper takes the run on. */
+export interface KeeperStatus {
+  version: 1;
+  keeper: ProcessId;
+  /** The program could not be started. */
+  error?: { code?: string; message: string };
+  root?: ProcessId;
+  startedAtMs?: number;
+  exit?: Exit;
+  /** The last of the output is on disk. */
+  drained?: boolean;
+}
+
+export function readKeeperStatus(directory: string): KeeperStatus | undefined {
+  try {
+    return readJson(join(directory, 'status.json')) as KeeperStatus | undefined;
+  } catch (error) {
+    // A power cut can leave the file empty. That it exists still shows that a keeper took the run on.
+    if (error instanceof SyntaxError) return { version: 1, keeper: { pid: 0, startTicks: 0 } };
+    throw error;
+  }
+}
+
+/** The agent's end of `programs/keeper.mjs`. One process serves all runs, so a run costs two pipes and no more. */
+export class Keeper {
+  private child?: ChildProcess;
+  private readonly listeners = new Map<string, () => void>();
+
+  /** Starts the process ahead of the first run, which then need not wait for it. */
+  prepare(): ChildProcess {
+    if (this.child?.connected) return this.child;
+    const child = spawn(process.execPath, ['--max-semi-space-size=1', programPath('keeper')], {
+      detached: true,
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+      cwd: '/',
+      env: { PATH: process.env.PATH },
+    });
+    child.on('message', (directory: string) => this.listeners.get(directory)?.());
+    // Its runs notice for themselves that it is gone.
+    child.on('error', () => undefined);
+    child.unref();
+    return (this.child = child);
+  }
+
+  /** Asking twice is safe: a keeper ignores a run that has a status. */
+  start(directory: string, mark: string, invocation: Invocation): void {
+    this.prepare().send({ ...invocation, directory, mark, segmentBytes: SEGMENT_BYTES } satisfies KeeperRequest);
+  }
+
+  /** Calls `listener` when this keeper changes the run's status, until the returned function is called. */
+  watch(directory: string, listener: () => void): () => void {
+    this.listeners.set(directory, listener);
+    return () => this.listeners.delete(directory);
+  }
+
+  /** Lets the keeper exit once its runs have. */
+  release(): void {
+    if (this.child?.connected) this.child.disconnect();
+  }
+}

@@ -1,0 +1,69 @@
+import { constants } from 'node:os';
+import { formatBytes, formatDuration } from '@berth/contracts';
+import type { Oom } from '../enclosures/enclosure';
+import type { RunRecord, Verdict } from '../state/run-record';
+import type { Exit, KeeperStatus } from './keeper';
+
+/* How a run's end is judged and worded. */
+
+const MORE_MEMORY = 'Raise resources.memory, or the memory of its profile.';
+const OWN_LIMIT: Oom = { killed: true, ownLimit: true };
+
+/** Thrown where a run cannot be started. */
+export class StartFailure extends Error {
+  constructor(readonly verdict: Verdict) {
+    super(verdict.message);
+  }
+}
+
+export const cancelled = (message: string): Verdict => ({ result: 'cancelled', message });
+export const lost = (message: string): Verdict => ({ result: 'lost', message });
+/** The workload is at fault, and would fail on any node like this one. */
+export const failed = (message: string, exitCode?: number): Verdict => ({ result: 'failed', message, exitCode });
+/** The node is at fault, and another may do better. */
+export const rejected = (message: string): Verdict => ({ result: 'rejected', message });
+
+export function timedOut(timeoutMs: number): Verdict {
+  return { result: 'timedOut', message: `Stopped at its timeout of ${formatDuration(timeoutMs)}.` };
+}
+
+export function overCap(usedBytes: number, capBytes: number): Verdict {
+  const figures = `${formatBytes(usedBytes)} of memory, over its cap of ${formatBytes(capBytes)}`;
+  return { ...failed(`Killed for using ${figures}. ${MORE_MEMORY}`), oom: OWN_LIMIT };
+}
+
+/** With a shell's exit codes: 127 for what is missing, and 126 for what is there but cannot be run. */
+export function notStarted(program: string, { code, message }: NonNullable<KeeperStatus['error']>): Verdict {
+  const cannot = `Cannot start "${program}"`;
+  switch (code) {
+    case 'ENOENT':
+      return failed(`${cannot}: the interpreter that it names is missing, or its first line ends in CR LF.`, 127);
+    case 'E2BIG':
+      return failed(`${cannot}: an argument or variable is longer than Linux allows (128Ki).`, 126);
+    case 'EACCES':
+    case 'ENOEXEC':
+    case 'ERR_INVALID_ARG_VALUE':
+      return failed(`${cannot}: ${message}.`, 126);
+    default:
+      return rejected(`${cannot}: ${message}.`);
+  }
+}
+
+export function exitCodeOf({ code, signal }: Exit): number {
+  return code ?? 128 + (signal ? constants.signals[signal] : 0);
+}
+
+/** For a run that ended without the agent's doing. `oom` is what the kernel knows, where it enforced the cap. */
+export function judgeExit(exit: Exit, { order, inForce }: RunRecord, oom?: Oom): Verdict {
+  const exitCode = exitCodeOf(exit);
+  if (exitCode === 0) return { result: 'succeeded', oom };
+  if (oom?.killed && oom.ownLimit) {
+    return { ...failed(`Killed at its memory cap of ${formatBytes(inForce.memoryBytes)}. ${MORE_MEMORY}`), oom };
+  }
+  if (order?.oomExitCodes?.includes(exitCode)) {
+    const message = `Exited with code ${exitCode}, which its oomExitCodes list as out of memory. ${MORE_MEMORY}`;
+    return { ...failed(message), oom: { killed: false, ...oom, ownLimit: true } };
+  }
+  if (oom?.killed) return { ...failed('Killed by the kernel for lack of memory, though not at its own cap.'), oom };
+  return { ...failed(exit.signal ? `Killed by ${exit.signal}.` : `Exited with code ${exitCode}.`), oom };
+}

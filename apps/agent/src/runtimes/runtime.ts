@@ -1,0 +1,19 @@
+import type { Invocation } from '../runs/keeper';
+import type { Order, RunRecord } from '../state/run-record';
+
+export interface RunToStart {
+  order: Order;
+  record: RunRecord;
+  /** The run's folder in the state directory. */
+  directory: string;
+  /** The variables that the run is given, whatever it runs on. */
+  env: Record<string, string>;
+}
+
+/** One way to run a workload. */
+export interface RuntimeDriver {
+  /** Throws a `StartFailure` that says what is missing. */
+  invocation(run: RunToStart): Promise<Invocation>;
+  /** How to run a health check's command beside the run. */
+  healthCommand(command: string[], run: RunToStart): Promise<Invocation>;
+}

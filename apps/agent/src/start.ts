@@ -1,0 +1,115 @@
+import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { join } from 'node:path';
+import { InputError } from '@berth/contracts';
+import type { RunningApp } from '@berth/service-runtime';
+import { createLogger } from '@berth/service-runtime/logger';
+import type { NatsConnection } from 'nats';
+import { connectAsNode, refusedError } from './link/connect';
+import { Reconciler } from './link/reconciler';
+import { Reporter } from './link/reporter';
+import { subscribe } from './link/subscriptions';
+import { SyncLoop } from './link/sync-loop';
+import { TelemetryLoop } from './link/telemetry-loop';
+import { Machine } from './machine/machine';
+import { DEFAULT_GRACE_MS, type AgentOptions } from './options';
+import { Holdings } from './runs/holdings';
+import { Keeper } from './runs/keeper';
+import { Runtimes } from './runtimes/runtimes';
+import { RunStore } from './state/run-store';
+import { StateDirectory } from './state/state-directory';
+
+export interface RunningAgent extends RunningApp {
+  /** Resolves after `stop`. Rejects if the agent had to stop itself: its id was taken, or its credential revoked. */
+  ended: Promise<void>;
+}
+
+/** Resolves once the leader has let the node in and its first telemetry is sent. Its runs outlive `stop`. */
+export async function start(options: AgentOptions): Promise<RunningAgent> {
+  if (process.platform !== 'linux') {
+    throw new InputError({
+      problem: 'The agent runs only on Linux.',
+      hint: 'Start the rest with `berth up --no-agent`.',
+    });
+  }
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  options.signal?.addEventListener('abort', () => stopping.abort());
+
+  return new Promise((resolve, reject) => {
+    const stop = async (): Promise<void> => {
+      stopping.abort();
+      await ended.catch(() => undefined);
+    };
+    const ended = serve(options, stopping, () => resolve({ stop, ended }));
+    ended.then(() => reject(stopping.signal.reason as Error), reject);
+  });
+}
+
+async function serve(options: AgentOptions, stopping: AbortController, onReady: () => void): Promise<void> {
+  const { signal } = stopping;
+  const { node } = options.join;
+  const instance = randomUUID();
+  const logger = createLogger('agent').child({ node });
+  const runtimes = new Runtimes();
+  const machine = new Machine(options, runtimes);
+  const reporter = new Reporter(node, logger);
+  const keeper = new Keeper();
+  const state = await StateDirectory.open(options.stateDir);
+  const store = new RunStore(join(state.path, 'runs'), logger);
+  const graceMs = options.graceMs ?? DEFAULT_GRACE_MS;
+  const holdings = new Holdings(state.home, { store, reporter, keeper, runtimes, graceMs, logger, signal });
+  const reconciler = new Reconciler(node, holdings, state);
+  const telemetry = new TelemetryLoop({
+    instance,
+    reporter,
+    signal,
+    describe: () => machine.describe(),
+    takePeaks: () => holdings.takePeaks(),
+  });
+
+  const link = (bus: NatsConnection): Promise<void> =>
+    new Promise((resolve, reject) => {
+      const sync: SyncLoop = new SyncLoop(bus, {
+        ...{ node, instance, reconciler, holdings, logger, signal },
+        onUnanswered: () => holdings.adopt(),
+        onTelemetryNeeded: () => telemetry.sendUnlessJustSent(),
+        onAdmitted: () => {
+          holdings.adopt();
+          holdings.writeOffStrangers();
+          keeper.prepare();
+          subscribe(bus, {
+            ...{ node, instance, holdings, store, logger },
+            onCommand: (command) => {
+              if (!signal.aborted && !reconciler.live(command)) sync.syncSoon();
+            },
+          });
+          telemetry.run(onReady).catch(reject);
+        },
+      });
+      reporter.connect(bus);
+      sync.run().catch(reject);
+      signal.addEventListener('abort', () => resolve());
+      void bus.closed().then((error) => (error ? reject(refusedError(node, error)) : resolve()));
+    });
+
+  let bus: NatsConnection | undefined;
+  try {
+    let warned = false;
+    bus = await connectAsNode(options.join, signal, (error) => {
+      if (!warned) logger.warn(`${error.message} The agent keeps trying.`);
+      warned = true;
+      holdings.adopt();
+    });
+    signal.throwIfAborted();
+    await link(bus);
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  } finally {
+    stopping.abort();
+    await holdings.settled();
+    keeper.release();
+    await bus?.close();
+    await state.close();
+  }
+}

@@ -1,0 +1,47 @@
+import { open, readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { KiB, MiB, type OutputPiece, type OutputStream } from '@berth/contracts';
+import { errorCode } from './json-file';
+
+/** The keeper keeps two segments of each stream, so at least this much of its end. */
+export const SEGMENT_BYTES = 4 * MiB;
+
+/** In base64 it still fits in a NATS message of the default size. */
+const PIECE_BYTES = 256 * KiB;
+
+/** The first kept bytes at or after `offset`. `finished` must be settled first, or `ended` could miss the last ones. */
+export async function readOutput(
+  directory: string,
+  stream: OutputStream,
+  offset: number,
+  finished: boolean,
+): Promise<OutputPiece> {
+  const starts = (await readdir(directory))
+    .filter((name) => name.startsWith(`${stream}.`))
+    .map((name) => Number(name.slice(stream.length + 1)))
+    .sort((a, b) => a - b);
+
+  for (const start of starts) {
+    const from = Math.max(offset, start);
+    const { bytes, atEnd } = await readSegment(join(directory, `${stream}.${start}`), from - start);
+    if (bytes.length === 0) continue;
+    const ended = finished && atEnd && start === starts.at(-1);
+    return { offset: from, base64: bytes.toString('base64'), next: from + bytes.length, ended };
+  }
+  return { offset, base64: '', next: offset, ended: finished };
+}
+
+async function readSegment(path: string, position: number): Promise<{ bytes: Buffer; atEnd: boolean }> {
+  const file = await open(path).catch((error: unknown) => {
+    // The keeper has dropped it since the folder was listed.
+    if (errorCode(error) !== 'ENOENT') throw error;
+  });
+  if (!file) return { bytes: Buffer.alloc(0), atEnd: true };
+  try {
+    const left = Math.max(0, (await file.stat()).size - position);
+    const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(Math.min(left, PIECE_BYTES)), position });
+    return { bytes: buffer.subarray(0, bytesRead), atEnd: bytesRead === left };
+  } finally {
+    await file.close();
+  }
+}

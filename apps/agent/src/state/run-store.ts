@@ -1,0 +1,107 @@
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf, MiB } from '@berth/contracts';
+import type { Logger } from '@berth/service-runtime';
+import { flushDirectory, readJson, writeJson } from './json-file';
+import { runRecord, type RunRecord } from './run-record';
+
+export interface Retention {
+  runs: number;
+  bytes: number;
+}
+
+const DEFAULT_RETENTION: Retention = { runs: 1000, bytes: 512 * MiB };
+
+/** A folder for each run. Once the log has its outcome a run is retired, and stays only for the sake of its output. */
+export class RunStore {
+  /** The size of each retired run's folder, oldest first. */
+  private readonly retired = new Map<string, number>();
+  private retiredBytes = 0;
+
+  constructor(
+    private readonly root: string,
+    private readonly logger: Logger,
+    private readonly retention = DEFAULT_RETENTION,
+  ) {}
+
+  /** A run id is any text, so only its hash can be trusted to tell folders apart. */
+  directoryOf(runId: string): string {
+    const hash = createHash('sha256').update(runId).digest('hex').slice(0, 16);
+    return join(this.root, `${runId.replace(/[^\w-]/g, '_').slice(0, 80)}.${hash}`);
+  }
+
+  /** The runs that are not retired. */
+  load(): RunRecord[] {
+    const held: RunRecord[] = [];
+    const retired: { directory: string; atMs: number }[] = [];
+    for (const entry of readdirSync(this.root, { withFileTypes: true })) {
+      if (!entry.isDirectory()) continue;
+      const directory = join(this.root, entry.name);
+      const logged = statSync(join(directory, 'logged'), { throwIfNoEntry: false });
+      const record = logged ? undefined : this.read(directory);
+      if (record) held.push(record);
+      else retired.push({ directory, atMs: logged?.mtimeMs ?? Date.now() });
+    }
+    for (const { directory } of retired.sort((a, b) => a.atMs - b.atMs)) this.account(directory);
+    return held;
+  }
+
+  /** Whether this node has had the run, held or retired. */
+  has(runId: string): boolean {
+    return existsSync(join(this.directoryOf(runId), 'run.json'));
+  }
+
+  /** The record of a retired run, unless it is pruned or damaged. */
+  recall(runId: string): RunRecord | undefined {
+    return this.read(this.directoryOf(runId));
+  }
+
+  hold(record: RunRecord): void {
+    const directory = this.directoryOf(record.runId);
+    this.discount(directory);
+    mkdirSync(directory, { recursive: true, mode: 0o700 });
+    rmSync(join(directory, 'logged'), { force: true });
+    this.save(record);
+    flushDirectory(this.root);
+  }
+
+  save(record: RunRecord): void {
+    writeJson(join(this.directoryOf(record.runId), 'run.json'), record);
+  }
+
+  retire(runId: string): void {
+    const directory = this.directoryOf(runId);
+    if (!existsSync(directory)) return;
+    writeFileSync(join(directory, 'logged'), '');
+    this.account(directory);
+    for (const oldest of this.retired.keys()) {
+      if (this.retired.size <= this.retention.runs && this.retiredBytes <= this.retention.bytes) break;
+      this.discount(oldest);
+      rmSync(oldest, { recursive: true, force: true });
+    }
+  }
+
+  private read(directory: string): RunRecord | undefined {
+    try {
+      return runRecord.optional().parse(readJson(join(directory, 'run.json')));
+    } catch (error) {
+      this.logger.warn({ directory, error: messageOf(error) }, 'A run’s record is damaged, so the run counts as lost.');
+      return undefined;
+    }
+  }
+
+  private account(directory: string): void {
+    const sizes = readdirSync(directory).map(
+      (name) => statSync(join(directory, name), { throwIfNoEntry: false })?.size,
+    );
+    const bytes = sizes.reduce<number>((sum, size) => sum + (size ?? 0), 0);
+    this.retired.set(directory, bytes);
+    this.retiredBytes += bytes;
+  }
+
+  private discount(directory: string): void {
+    this.retiredBytes -= this.retired.get(directory) ?? 0;
+    this.retired.delete(directory);
+  }
+}

@@ -1,0 +1,92 @@
+import { once } from 'node:events';
+import { accessSync, constants, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { createServer, type Server } from 'node:net';
+import { join, resolve } from 'node:path';
+import { amount, InputError, messageOf } from '@berth/contracts';
+import * as z from 'zod';
+import { errorCode, readJson, writeJson } from './json-file';
+
+const cursor = z.object({ logId: z.string(), position: amount });
+/** A place in one log. */
+export type Cursor = z.infer<typeof cursor>;
+
+const stateFile = z.object({ version: z.literal(1), cursor: cursor.optional() });
+
+/** The folder in which one agent at a time keeps what must outlast it. */
+export class StateDirectory {
+  private constructor(
+    readonly path: string,
+    /** Names this very folder in this boot of this machine. A copy of it, or a reboot, has another. */
+    readonly home: string,
+    readonly savedCursor: Cursor | undefined,
+    private readonly lock: Server,
+  ) {}
+
+  static async open(directory: string): Promise<StateDirectory> {
+    const path = resolve(directory);
+    const folder = makeFolder(path);
+    const bootId = readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
+    const lock = await takeLock(path, folder);
+    try {
+      const saved = readState(join(path, 'state.json'));
+      const state = new StateDirectory(path, `${bootId}/${folder}`, saved?.cursor, lock);
+      if (!saved) state.saveCursor(undefined);
+      return state;
+    } catch (error) {
+      lock.close();
+      throw error;
+    }
+  }
+
+  saveCursor(cursor: Cursor | undefined): void {
+    writeJson(join(this.path, 'state.json'), { version: 1, cursor });
+  }
+
+  async close(): Promise<void> {
+    await once(this.lock.close(), 'close');
+  }
+}
+
+/** Returns the folder's device and inode, which are the same by whatever path it is reached. */
+function makeFolder(path: string): string {
+  try {
+    mkdirSync(join(path, 'runs'), { recursive: true, mode: 0o700 });
+    accessSync(path, constants.W_OK);
+    const { dev, ino } = statSync(path, { bigint: true });
+    return `${dev}-${ino}`;
+  } catch (error) {
+    throw new InputError({
+      where: { file: path },
+      problem: `cannot be the agent's state directory (${messageOf(error)}).`,
+      hint: 'Name a folder that this user can write to.',
+    });
+  }
+}
+
+/** An abstract socket, which the kernel frees when its process dies, so a crash leaves no stale lock. */
+async function takeLock(path: string, folder: string): Promise<Server> {
+  const lock = createServer((socket) => socket.destroy()).listen(`\0berth-agent-${folder}`);
+  try {
+    await once(lock, 'listening');
+    return lock;
+  } catch (error) {
+    if (errorCode(error) !== 'EADDRINUSE') throw error;
+    throw new InputError({
+      where: { file: path },
+      problem: 'is in use by another agent.',
+      hint: 'Stop that agent, or give this one a state directory of its own.',
+    });
+  }
+}
+
+function readState(file: string): z.infer<typeof stateFile> | undefined {
+  try {
+    return stateFile.optional().parse(readJson(file));
+  } catch {
+    throw new InputError({
+      where: { file },
+      problem: 'is damaged, or was written by a newer Berth: this one reads version 1.',
+      hint: 'Upgrade Berth, or give the agent another state directory.',
+    });
+  }
+}
