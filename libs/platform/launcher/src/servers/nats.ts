@@ -34,7 +34,7 @@ export function prepareNats(directory: string, program: string, access: ServerAc
     name: 'nats',
     command: program,
     args: ['--config', 'nats.conf'],
-    options: { cwd, env: {} },
+    options: { cwd, env: { PATH: process.env.PATH } },
     readyLine: /\[INF\] Server is ready/,
     stopSignal: 'SIGINT',
     beforeEachStart: () => writeNatsSettings(directory, access),
