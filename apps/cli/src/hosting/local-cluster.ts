@@ -1,0 +1,140 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ApiClient, ApiError } from '@berth/client';
+import { messageOf, UnreachableError } from '@berth/contracts';
+import {
+  CREDENTIALS_CHANGED,
+  ensureCredential,
+  joinFileOf,
+  LOOPBACK,
+  reloadNatsUsers,
+  removeConnection,
+  renewClusterFile,
+  serverUrls,
+  startLocalServers,
+  Supervisor,
+  writeConnection,
+  type ClusterFile,
+  type ServerPrograms,
+  type ServerUrls,
+} from '@berth/launcher';
+import { agentSpec, partSpecs } from './app-specs';
+import { say } from './terminal';
+import { warningIn, withoutRepeats } from './warnings';
+
+const REGISTER_WITHIN_MS = 60_000;
+
+export interface ClusterPlan {
+  directory: string;
+  programs: ServerPrograms;
+  external: Partial<ServerUrls>;
+  port?: number;
+  agent: boolean;
+}
+
+/** All that one `berth up` runs. It may be stopped at any point of its start. */
+export class LocalCluster {
+  private supervisor: Supervisor | undefined;
+  private settings: ClusterFile | undefined;
+  private ready = false;
+  private readonly stopping = new AbortController();
+  private readonly warn = withoutRepeats(say);
+
+  constructor(private readonly plan: ClusterPlan) {}
+
+  /** Takes the directory over. Until this has succeeded, nothing in it is ours to change. */
+  async claim(): Promise<void> {
+    // The signal would end a process that is not listening for it, and the claim lets others send it.
+    process.on(CREDENTIALS_CHANGED, () => this.survive(() => this.reloadUsers()));
+    this.supervisor = await Supervisor.claim(this.plan.directory, {
+      onLine: (name, line) => this.showWarning(name, line),
+      onPidChange: () => this.survive(() => this.publish()),
+      onRestart: (name, ending) => say(`${name} ${ending}. Starting it again.`),
+    });
+    removeConnection(this.plan.directory);
+  }
+
+  /** Resolves once work can be submitted. */
+  async start(): Promise<{ api: string; node?: string }> {
+    const { directory, programs, external, port, agent } = this.plan;
+    const { supervisor } = this;
+    if (!supervisor) throw new Error('The directory has not been claimed.');
+    const settings = await renewClusterFile(directory, port);
+    const { node } = settings;
+    const urls = serverUrls(settings, external);
+    const credential = agent && !external.natsUrl && ensureCredential(directory, { role: 'node', name: node });
+    const join = credential ? joinFileOf(credential, settings) : { version: 1 as const, node, nats: urls.natsUrl };
+
+    await startLocalServers(supervisor, programs, settings);
+    this.settings = settings;
+    await supervisor.start(partSpecs(settings, urls));
+    if (agent) {
+      await supervisor.start([agentSpec(directory, join)]);
+      await this.awaitNode(settings);
+    }
+    this.stopping.signal.throwIfAborted();
+    this.ready = true;
+    this.publish();
+    return { api: apiOf(settings).api, node: agent ? node : undefined };
+  }
+
+  /** How many runs the local agent has, if the API says so promptly. */
+  async countLocalRuns(): Promise<number | undefined> {
+    if (!this.ready || !this.settings || !this.plan.agent) return undefined;
+    const client = new ApiClient(apiOf(this.settings), { signal: AbortSignal.timeout(2000) });
+    const runs = client.list('runs', { node: this.settings.node, status: ['assigned', 'running', 'stopping'] });
+    return (await runs.catch(() => undefined))?.length;
+  }
+
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    this.ready = false;
+    removeConnection(this.plan.directory);
+    await this.supervisor?.stop();
+  }
+
+  private async awaitNode(settings: ClusterFile): Promise<void> {
+    const client = new ApiClient(apiOf(settings), { signal: this.stopping.signal, patienceMs: REGISTER_WITHIN_MS });
+    const deadline = Date.now() + REGISTER_WITHIN_MS;
+    while (Date.now() < deadline) {
+      try {
+        await client.call('node', { params: { id: settings.node } });
+        return;
+      } catch (error) {
+        if (!ApiError.is(error, 'notFound')) throw error;
+      }
+      await sleep(50);
+    }
+    throw new UnreachableError({
+      problem: `The local node, ${settings.node}, has not registered after ${REGISTER_WITHIN_MS / 1000} s.`,
+      hint: `See logs/agent.log and logs/placement.log in ${this.plan.directory}.`,
+    });
+  }
+
+  private publish(): void {
+    if (!this.ready || !this.settings || !this.supervisor) return;
+    const { natsUrl: nats, databaseUrl: database } = serverUrls(this.settings, this.plan.external);
+    writeConnection(this.plan.directory, { ...apiOf(this.settings), nats, database, pids: this.supervisor.pids });
+  }
+
+  private reloadUsers(): void {
+    if (this.supervisor && this.settings && this.plan.programs.nats) reloadNatsUsers(this.supervisor, this.settings);
+  }
+
+  private showWarning(name: string, line: string): void {
+    const warning = this.stopping.signal.aborted ? undefined : warningIn(name, line);
+    if (warning) this.warn(warning);
+  }
+
+  /** A file that cannot be written is no reason to stop supervising. */
+  private survive(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      this.warn(messageOf(error));
+    }
+  }
+}
+
+function apiOf({ api }: ClusterFile): { api: string; token: string } {
+  return { api: `http://${LOOPBACK}:${api.port}`, token: api.token };
+}

@@ -1,0 +1,37 @@
+import { count } from '@berth/contracts';
+import { dataDirectory, externalServers, getServerPrograms, readClusterFile } from '@berth/launcher';
+import { LocalCluster } from './local-cluster';
+import { stopRequested } from './stop-request';
+import { say, terminalDialogue } from './terminal';
+
+export interface UpOptions {
+  port?: number;
+  agent: boolean;
+}
+
+export async function up(options: UpOptions): Promise<void> {
+  const directory = dataDirectory();
+  // A directory from a later release is refused here, before anything in it is touched.
+  readClusterFile(directory);
+  const external = externalServers();
+  const programs = await getServerPrograms(directory, external, terminalDialogue(false));
+
+  const cluster = new LocalCluster({ ...options, directory, programs, external });
+  await cluster.claim();
+  const stop = stopRequested();
+  // Once the terminal has hung up, a failed write must not cut the stop short.
+  process.stderr.removeAllListeners('error').on('error', () => undefined);
+  try {
+    const started = await Promise.race([cluster.start(), stop]);
+    if (started) {
+      const node = started.node ? `with this machine as node ${started.node}` : 'with no agent';
+      say(`Berth is up at ${started.api}, ${node}.\nIts data and logs are in ${directory}. Ctrl-C stops it.`);
+    }
+    await stop;
+    say('Stopping.');
+    const runs = await cluster.countLocalRuns();
+    if (runs) say(`This leaves ${count(runs, 'run')} going on this machine, for the next \`berth up\` to adopt.`);
+  } finally {
+    await cluster.stop();
+  }
+}
