@@ -1,0 +1,60 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+
+export const builtProgram = fileURLToPath(new URL('../../dist/berth.js', import.meta.url));
+
+export interface Finished {
+  /** `null` if a signal ended it. */
+  code: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+export interface RunOptions {
+  env?: NodeJS.ProcessEnv;
+  cwd?: string;
+  input?: string;
+  /** Another installation of `berth` than the one in dist/. */
+  program?: string;
+}
+
+export interface Running {
+  pid: number;
+  /** What it has printed so far. */
+  output: Omit<Finished, 'code'>;
+  finished: Promise<Finished>;
+  isRunning(): boolean;
+  stop(signal?: NodeJS.Signals): Promise<Finished>;
+}
+
+/** Starts the built program, without the `BERTH_` variables of whoever runs the tests. */
+export function spawnBerth(args: string[], { env, cwd, input, program = builtProgram }: RunOptions = {}): Running {
+  const inherited = Object.entries(process.env).filter(([key]) => !key.startsWith('BERTH_') || key === 'BERTH_CACHE');
+  const child = spawn(process.execPath, [program, ...args], { cwd, env: { ...Object.fromEntries(inherited), ...env } });
+  child.stdin.on('error', () => undefined).end(input);
+  const output = { stdout: '', stderr: '' };
+  child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
+  child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));
+  const finished = once(child, 'close').then(([code]) => ({ code, ...output }));
+  return {
+    pid: child.pid!,
+    output,
+    finished,
+    isRunning: () => child.exitCode === null && child.signalCode === null,
+    stop(signal = 'SIGTERM') {
+      child.kill(signal);
+      return finished;
+    },
+  };
+}
+
+/** Polls until `look` gives something truthy. Unlike `expect.poll`, it also works in hooks and benchmarks. */
+export async function until<T>(what: string, look: () => T | Promise<T>, timeoutMs = 90_000): Promise<NonNullable<T>> {
+  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(50)) {
+    const found = await look();
+    if (found) return found;
+  }
+  throw new Error(`Gave up waiting for ${what}.`);
+}
