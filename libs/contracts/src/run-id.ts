@@ -9,3 +9,8 @@ export function formatRunId(workload: string, logId: string, serial: number): st
 export function workloadOfRunId(runId: string): string | undefined {
   return RUN_ID.exec(runId)?.groups?.workload;
 }
+
+/** A run's key. The same id from another node is another run. */
+export function runKey(node: string, runId: string): string {
+  return `${node}/${runId}`;
+}

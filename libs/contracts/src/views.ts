@@ -31,6 +31,31 @@ export interface ReputationView {
   id: string;
   status: TrustStatus;
   score: number;
+  /** The points that add up to the score. */
+  parts: { success: number; failure: number; thermalSpike: number; slowness: number; outages: number };
+  /** How many runs have counted. */
+  samples: number;
+  lastSeen: string;
+  /** Why it has its status, unless it has always been trusted. */
+  reason?: Reason;
+  /** When its quarantine turns into probation. */
+  coolOffEndsAt?: string;
+  /** Its latest runs and outages, newest first. */
+  history: ReputationEntry[];
+}
+
+export interface ReputationEntry {
+  at: string;
+  result: Exclude<RunResult, 'cancelled'> | 'neverStarted' | 'outage';
+  /** Absent for an outage, as is `workload`. */
+  runId?: string;
+  workload?: string;
+  /** How far it counts against the node, from 0 to 1, and why. Both are absent for a success. */
+  blame?: number;
+  reason?: Reason;
+  /** A success's duration over that of the workload on other nodes. */
+  relativeDuration?: number;
+  thermalSpike?: boolean;
 }
 
 export interface ServiceView {
@@ -91,7 +116,15 @@ export interface ProfileView extends ProfileSize {
   status: ProfileSpec['sizing']['mode'];
   sizing: ProfileSpec['sizing'];
   /** The size that sizing would set, while that advice stands. */
-  advice?: ProfileSize & { reason: Reason };
+  advice?: ProfileSize & {
+    reason: Reason;
+    /** The memory that each run would no longer book. Negative for a raise. */
+    freesBytes: number;
+  };
+  /** The size in the document that was last applied. */
+  applied: ProfileSize;
+  /** The latest automatic change. */
+  lastChange?: { at: string; from: ProfileSize; to: ProfileSize; revert: boolean; reason: Reason };
 }
 
 /** Each read model's name, and the kind of item that it holds. */

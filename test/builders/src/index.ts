@@ -1,3 +1,5 @@
 export * from './events';
 export * from './log';
 export * from './random';
+export * from './runs';
+export * from './views';

@@ -15,4 +15,6 @@ export type ProfileChange = z.infer<typeof profileChange>;
 export const sizingSchemas = {
   'berth.profile.resized': profileChange,
   'berth.profile.advised': profileChange,
+  /** The runs no longer support the last advice, and suggest no other. */
+  'berth.profile.advice-withdrawn': z.object({ profile: z.string(), reason }),
 };
