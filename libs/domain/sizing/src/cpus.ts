@@ -1,0 +1,62 @@
+import { formatMillis, percentile } from '@berth/contracts';
+import { ENOUGH_RUNS, hasCooled, highest, type Look, type Step } from './look';
+import type { Run } from './run';
+import { byJob } from './window';
+
+const CPU_MILLIS = 1000;
+const RUNS_TO_ADD_CPUS = 3;
+const BUSY_PERCENT = 70;
+const THROTTLED_SHARE = 0.1;
+const SATURATED_PERCENT = 95;
+
+/** The CPU averages of a job's runs. Zero means that the runner measured nothing. */
+function averagesOf(job: Run[]): number[] {
+  return job.map((run) => run.cpu?.averageMillis ?? 0).filter((millis) => millis > 0);
+}
+
+function stepMillis(cpuMillis: number): number {
+  return Math.max(1, Math.floor(cpuMillis / CPU_MILLIS / 4)) * CPU_MILLIS;
+}
+
+function wasHeldBack({ cpu, cpuMillis }: Run): boolean {
+  if (cpu?.throttledShare !== undefined) return cpu.throttledShare >= THROTTLED_SHARE;
+  return (cpu?.peakMillis ?? 0) * 100 >= cpuMillis * SATURATED_PERCENT;
+}
+
+function addCpus({ profile, room }: Look, runs: Run[]): Step | undefined {
+  const { cpuMillis } = profile.size;
+  const jobs = byJob(runs).map(averagesOf);
+  const medianMillis = highest(jobs.filter((job) => job.length >= RUNS_TO_ADD_CPUS).map((job) => percentile(job, 50)));
+  if (medianMillis * 100 < cpuMillis * BUSY_PERCENT) return undefined;
+
+  const to = Math.min(cpuMillis + stepMillis(cpuMillis), room.largest(profile, 'cpuMillis'));
+  if (to <= cpuMillis) return undefined;
+  const message = `A job typically keeps ${formatMillis(Math.round(medianMillis))} of its ${formatMillis(cpuMillis)} CPUs busy, so it gets ${formatMillis(to)}.`;
+  return { to: { cpuMillis: to }, reason: { code: 'cpuBound', message, medianMillis } };
+}
+
+function removeCpus(look: Look, runs: Run[]): Step | undefined {
+  const { cpuMillis } = look.profile.size;
+  const jobs = byJob(runs).map(averagesOf);
+  if (!hasCooled(look, look.policy.lowerCooldownMs) || jobs.flat().length < ENOUGH_RUNS) return undefined;
+  if (jobs.some((job) => job.length === 0) || runs.some(wasHeldBack)) return undefined;
+
+  const peakMillis = highest(runs.map((run) => run.cpu?.peakMillis));
+  const busyMillis = highest(jobs.map((job) => percentile(job, 95)));
+  const enoughMillis = Math.ceil(Math.max(peakMillis, 2 * busyMillis) / CPU_MILLIS) * CPU_MILLIS;
+  const to = Math.max(enoughMillis, cpuMillis - stepMillis(cpuMillis));
+  if (to >= cpuMillis) return undefined;
+  const message = `CPUs step down from ${formatMillis(cpuMillis)} to ${formatMillis(to)}, since ${formatMillis(enoughMillis)} would be enough.`;
+  return { to: { cpuMillis: to }, reason: { code: 'idleCpus', message, peakMillis, enoughMillis } };
+}
+
+export function changeCpus(look: Look): Step | undefined {
+  const { size, sinceMs } = look.profile;
+  // A profile that books no CPU has opted out of having it sized.
+  if (size.cpuMillis === 0 || !hasCooled(look, look.policy.raiseCooldownMs)) return undefined;
+  const fromMs = Math.max(look.changedAtMs, sinceMs.cpuMillis);
+  const runs = look.runs.filter(
+    (run) => run.result === 'succeeded' && run.cpuMillis === size.cpuMillis && run.queuedAtMs >= fromMs,
+  );
+  return addCpus(look, runs) ?? removeCpus(look, runs);
+}

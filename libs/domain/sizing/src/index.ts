@@ -1,0 +1,3 @@
+export { projectSizing } from './projection';
+export { sizing } from './sizing';
+export type { SizingState } from './state';

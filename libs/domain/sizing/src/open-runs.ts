@@ -1,0 +1,100 @@
+import { DAY_MS, forgetWhere, runKey, runTimes, type LogEvent } from '@berth/contracts';
+import { recordRun } from './history';
+import { evolveReplicaDays, newDay } from './replica-days';
+import type { OpenRun, SizingState } from './state';
+
+/** How long a lost run's profile and limits are kept for its node's return. */
+const LOST_RUN_LIFE_MS = 7 * DAY_MS;
+
+function takeSlot({ running }: SizingState, key: string, { profile }: OpenRun): void {
+  running.set(profile, (running.get(profile) ?? new Set<string>()).add(key));
+}
+
+function freeSlot({ running }: SizingState, key: string, { profile }: OpenRun): void {
+  running.get(profile)?.delete(key);
+  if (running.get(profile)?.size === 0) running.delete(profile);
+}
+
+function openRun(state: SizingState, { data, timeMs }: LogEvent<'berth.run.assigned'>): void {
+  const { profile, workload, limits } = data;
+  if (profile === undefined) return;
+  const day = data.job === undefined ? newDay(timeMs) : undefined;
+  // A replica is not queued work, and its wait says nothing of congestion.
+  const queuedAtMs = day ? timeMs : Date.parse(data.queuedAt);
+  const run = { profile, workload, limits, queuedAtMs, sinceMs: timeMs, day };
+  const key = runKey(data.node, data.runId);
+  state.openRuns.set(key, run);
+  takeSlot(state, key, run);
+}
+
+function finishRun(state: SizingState, event: LogEvent<'berth.run.finished'>): void {
+  const { data, node } = event;
+  const key = runKey(node, data.runId);
+  const open = state.openRuns.get(key);
+  if (open) freeSlot(state, key, open);
+  state.openRuns.delete(key);
+
+  const profile = open?.profile ?? data.profile;
+  if (profile === undefined || data.result === 'rejected') return;
+  const times = runTimes(event);
+  if (open) {
+    // The log's clock times the runs that Berth assigned. A replica's earlier days are on record already.
+    const durationMs = times.finishedAtMs - times.startedAtMs;
+    times.startedAtMs = Math.max(times.startedAtMs, open.sinceMs);
+    times.finishedAtMs = Math.max(times.finishedAtMs, Math.min(open.sinceMs + durationMs, event.timeMs));
+    times.queuedAtMs = Math.min(open.queuedAtMs, times.startedAtMs);
+  }
+  const { oom, cpu, branch, groupId } = data;
+  recordRun(
+    state,
+    profile,
+    {
+      ...times,
+      workload: open?.workload ?? data.workload,
+      node,
+      result: data.result === 'timedOut' ? 'failed' : data.result,
+      // Runtimes write "no limit" as 0.
+      capBytes: data.limits?.memoryBytes || open?.limits.memoryBytes,
+      cpuMillis: data.limits?.cpuMillis ?? open?.limits.cpuMillis,
+      peakBytes: data.memoryPeakBytes,
+      oom,
+      cpu,
+      branch,
+      groupId,
+    },
+    event,
+  );
+}
+
+export function evolveRuns(state: SizingState, event: LogEvent): void {
+  switch (event.type) {
+    case 'berth.run.assigned':
+      openRun(state, event);
+      break;
+    case 'berth.run.finished':
+      finishRun(state, event);
+      break;
+    case 'berth.node.telemetry':
+      evolveReplicaDays(state, event);
+      break;
+    case 'berth.run.resize-applied': {
+      const run = state.openRuns.get(runKey(event.node, event.data.runId));
+      if (run) run.limits = event.data.limits;
+      break;
+    }
+    case 'berth.run.lost':
+    case 'berth.run.reinstated': {
+      const key = runKey(event.data.node, event.data.runId);
+      const run = state.openRuns.get(key);
+      if (!run) break;
+      run.lostAtMs = event.type === 'berth.run.lost' ? event.timeMs : undefined;
+      if (run.lostAtMs === undefined) takeSlot(state, key, run);
+      else freeSlot(state, key, run);
+      break;
+    }
+  }
+}
+
+export function expireLostRuns({ openRuns }: SizingState, nowMs: number): void {
+  forgetWhere(openRuns, ({ lostAtMs = nowMs }) => nowMs - lostAtMs > LOST_RUN_LIFE_MS);
+}

@@ -1,0 +1,45 @@
+import { formatTime, type LogEvent, type ProfileView, type Projection } from '@berth/contracts';
+import type { Profile, SizingState } from './state';
+
+function viewOf({ applied: { name, sizing, ...applied }, size, advice, changes }: Profile): ProfileView {
+  const change = changes.at(-1);
+  return {
+    id: name,
+    status: sizing.mode,
+    ...size,
+    sizing,
+    applied,
+    advice: advice && { ...advice.to, reason: advice.reason, freesBytes: size.memoryBytes - advice.to.memoryBytes },
+    lastChange: change && {
+      at: formatTime(change.atMs),
+      from: change.from,
+      to: change.to,
+      revert: change.revert,
+      reason: change.reason,
+    },
+  };
+}
+
+function profileOf(event: LogEvent): string | undefined {
+  switch (event.type) {
+    case 'berth.profile.applied':
+    case 'berth.profile.deleted':
+      return event.data.name;
+    case 'berth.profile.resized':
+    case 'berth.profile.advised':
+    case 'berth.profile.advice-withdrawn':
+      return event.data.profile;
+    default:
+      return undefined;
+  }
+}
+
+export const projectSizing: Projection<SizingState> = (state, event) => {
+  const key = profileOf(event);
+  if (key === undefined) return [];
+  const view = (): ProfileView | undefined => {
+    const profile = state.profiles.get(key);
+    return profile && viewOf(profile);
+  };
+  return [{ model: 'profiles', key, view }];
+};

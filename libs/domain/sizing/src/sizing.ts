@@ -1,0 +1,78 @@
+import {
+  compareText,
+  DAY_MS,
+  dueKeys,
+  nextReminderMs,
+  sameSize,
+  settleAgenda,
+  type Decider,
+  type Decision,
+  type LogEvent,
+} from '@berth/contracts';
+import { expireHistory } from './history';
+import { evolveHosts, expireHosts, Room } from './hosts';
+import { lookAt } from './look';
+import { evolveRuns, expireLostRuns } from './open-runs';
+import { evolveProfiles } from './profiles';
+import { initialState, type Profile, type SizingState } from './state';
+import { steadyChange } from './steady';
+
+function evolve(state: SizingState, event: LogEvent): void {
+  const day = Math.floor(event.timeMs / DAY_MS);
+  if (day > state.sweptOnDay) {
+    state.sweptOnDay = day;
+    for (const expire of [expireHistory, expireHosts, expireLostRuns]) expire(state, event.timeMs);
+  }
+  if (event.type === 'berth.policy.applied') state.policy = { ...state.policy, ...event.data.sizing };
+  evolveHosts(state, event);
+  evolveProfiles(state, event);
+  evolveRuns(state, event);
+}
+
+/** Regular looks fall on multiples of `lookEvery`, so they need no timer and a restart does not move them. */
+function nextLookMs({ lastPassMs, policy: { lookEveryMs } }: SizingState): number {
+  return (Math.floor(lastPassMs / lookEveryMs) + 1) * lookEveryMs;
+}
+
+function decideProfile(state: SizingState, profile: Profile, room: Room, nowMs: number): Decision[] {
+  const { name, sizing } = profile.applied;
+  if (sizing.mode === 'off') return [];
+  const change = steadyChange(lookAt(state, profile, room, nowMs));
+  const { advice } = profile;
+
+  if (!change) {
+    const reason = { code: 'noLongerSupported', message: 'The latest runs no longer support the advice.' };
+    return advice ? [{ type: 'berth.profile.advice-withdrawn', data: { profile: name, reason } }] : [];
+  }
+  if (sizing.mode === 'advise') {
+    return advice && sameSize(advice.to, change.to) ? [] : [{ type: 'berth.profile.advised', data: change }];
+  }
+  room.resize(profile, change.to);
+  return [{ type: 'berth.profile.resized', data: change }];
+}
+
+function decide(state: SizingState, nowMs: number): Decision[] {
+  const names =
+    nowMs >= nextLookMs(state) ? [...state.profiles.keys()].sort(compareText) : dueKeys(state.agenda, nowMs);
+  const room = new Room(state);
+  return names.flatMap((name) => {
+    const profile = state.profiles.get(name);
+    return profile ? decideProfile(state, profile, room, nowMs) : [];
+  });
+}
+
+/** Tunes each profile's memory cap, CPUs and slots to its runs. `docs/sizing.md` gives the rules. */
+export const sizing: Decider<SizingState> = {
+  name: 'sizing',
+  version: 1,
+  stateVersion: 1,
+  initial: initialState,
+  evolve,
+  decide,
+  settle(state, pass) {
+    settleAgenda(state.agenda, pass);
+    state.lastPassMs = Math.max(state.lastPassMs, pass.nowMs);
+  },
+  wakeAt: (state) =>
+    state.profiles.size === 0 ? undefined : Math.min(nextLookMs(state), nextReminderMs(state.agenda) ?? Infinity),
+};
