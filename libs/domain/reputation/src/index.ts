@@ -1,0 +1,3 @@
+export { projectReputation } from './projection';
+export { reputation } from './reputation';
+export type { ReputationState } from './state';

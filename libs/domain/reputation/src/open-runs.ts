@@ -1,0 +1,79 @@
+import { DAY_MS, forgetWhere, runKey, type LogEvent } from '@berth/contracts';
+import type { OpenRun, ReputationState } from './state';
+import { WITNESSES } from './witnesses';
+
+/** How long a lost run is kept for its node's return. */
+const LOST_RUN_LIFE_MS = 7 * DAY_MS;
+const MAX_SIBLINGS_READ = 256;
+
+function joinSiblings({ siblings }: ReputationState, key: string, { version }: OpenRun): void {
+  siblings.set(version, (siblings.get(version) ?? new Set<string>()).add(key));
+}
+
+function leaveSiblings({ siblings }: ReputationState, key: string, { version }: OpenRun): void {
+  siblings.get(version)?.delete(key);
+  if (siblings.get(version)?.size === 0) siblings.delete(version);
+}
+
+/** The other nodes where a sibling has been running for well over the whole life of `run`, which has just ended. */
+export function nodesOutliving(state: ReputationState, run: OpenRun): string[] {
+  const startedByMs = state.timeMs - (state.timeMs - run.assignedAtMs) * state.policy.outliveFactor;
+  const nodes = new Set<string>();
+  let read = 0;
+  for (const key of state.siblings.get(run.version) ?? []) {
+    const { node = run.node, startedAtMs = Infinity } = state.openRuns.get(key) ?? {};
+    if (startedAtMs >= startedByMs || nodes.size >= WITNESSES || ++read > MAX_SIBLINGS_READ) break;
+    if (node !== run.node) nodes.add(node);
+  }
+  return [...nodes];
+}
+
+function openRun({ openRuns }: ReputationState, { data, timeMs }: LogEvent<'berth.run.assigned'>): void {
+  const { node, workload, job } = data;
+  const version = job === undefined ? `service ${workload} ${data.revision}` : `job ${job}`;
+  openRuns.set(runKey(node, data.runId), {
+    node,
+    workload,
+    version,
+    task: `${version} ${data.index}`,
+    isReplica: job === undefined,
+    assignedAtMs: timeMs,
+    unassigned: false,
+  });
+}
+
+/** Follows the runs that Berth assigned. It comes after the slices that read how a run stood before the event. */
+export function evolveOpenRuns(state: ReputationState, event: LogEvent): void {
+  if (event.type === 'berth.run.assigned') return openRun(state, event);
+  if (!('runId' in event.data)) return;
+  const node = 'node' in event ? event.node : event.data.node;
+  const key = runKey(node, event.data.runId);
+  const run = state.openRuns.get(key);
+  if (!run) return;
+
+  switch (event.type) {
+    case 'berth.run.started':
+      run.startedAtMs ??= event.timeMs;
+      if (run.lostAtMs === undefined) joinSiblings(state, key, run);
+      break;
+    case 'berth.run.unassigned':
+      run.unassigned = true;
+      break;
+    case 'berth.run.lost':
+      run.lostAtMs = event.timeMs;
+      leaveSiblings(state, key, run);
+      break;
+    case 'berth.run.reinstated':
+      run.lostAtMs = undefined;
+      if (run.startedAtMs !== undefined) joinSiblings(state, key, run);
+      break;
+    case 'berth.run.finished':
+      leaveSiblings(state, key, run);
+      state.openRuns.delete(key);
+      break;
+  }
+}
+
+export function expireLostRuns({ openRuns }: ReputationState, nowMs: number): void {
+  forgetWhere(openRuns, ({ lostAtMs = nowMs }) => nowMs - lostAtMs > LOST_RUN_LIFE_MS);
+}

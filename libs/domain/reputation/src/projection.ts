@@ -1,0 +1,50 @@
+import { formatTime, type Projection, type ReputationEntry, type ReputationView } from '@berth/contracts';
+import { judgeHistory, type Verdicts } from './blame';
+import type { Entry } from './entry';
+import { coolOffEndsAtMs } from './quarantine';
+import { averagesOf, partsAt, rounded, scoreAt } from './record';
+import { explainEntry } from './score-reason';
+import type { Node, ReputationState } from './state';
+
+function entryView(entry: Entry, verdicts: Verdicts): ReputationEntry {
+  const judged = { at: formatTime(entry.atMs), ...explainEntry(entry, verdicts) };
+  if (entry.kind === 'outage') return { ...judged, result: 'outage' };
+  const { runId, workload, thermalSpike } = entry;
+  if (entry.kind === 'failure') return { ...judged, result: entry.result, runId, workload, thermalSpike };
+  const relativeDuration = entry.relativeDuration && rounded(entry.relativeDuration);
+  return { ...judged, result: 'succeeded', runId, workload, thermalSpike, relativeDuration };
+}
+
+function viewOf(node: Node, { policy, timeMs }: ReputationState): ReputationView {
+  const verdicts = judgeHistory(node.history, policy);
+  const averages = averagesOf(node, verdicts, policy);
+  const parts = partsAt(averages, timeMs, policy);
+  const endsAtMs = coolOffEndsAtMs(node, policy);
+  return {
+    id: node.id,
+    status: node.standing.status,
+    score: scoreAt(averages, timeMs, policy),
+    parts: {
+      success: rounded(parts.success),
+      failure: rounded(parts.failure),
+      thermalSpike: rounded(parts.thermalSpike),
+      slowness: rounded(parts.slowness),
+      outages: rounded(parts.outages),
+    },
+    samples: averages.samples,
+    lastSeen: formatTime(node.lastSeenMs),
+    reason: node.standing.reason,
+    coolOffEndsAt: endsAtMs === undefined ? undefined : formatTime(endsAtMs),
+    history: node.history.map((entry) => entryView(entry, verdicts)).reverse(),
+  };
+}
+
+export const projectReputation: Projection<ReputationState> = (state) =>
+  [...state.touched].map((key) => ({
+    model: 'reputations',
+    key,
+    view() {
+      const node = state.nodes.get(key);
+      return node && viewOf(node, state);
+    },
+  }));

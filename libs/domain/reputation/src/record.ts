@@ -1,0 +1,105 @@
+import { REPUTATION_HISTORY, type ReputationView } from '@berth/contracts';
+import { judgeHistory, type Verdicts } from './blame';
+import type { Entry } from './entry';
+import type { Averages, Node, ReputationPolicy } from './state';
+
+export function startingAverages(atMs: number): Averages {
+  return { successGain: 0, failure: 0, thermalSpike: 0, duration: 0, outages: 0, samples: 0, atMs };
+}
+
+function remaining(elapsedMs: number, { halfLifeMs }: ReputationPolicy): number {
+  return 2 ** (-elapsedMs / halfLifeMs);
+}
+
+function healed(averages: Averages, atMs: number, policy: ReputationPolicy): Averages {
+  const share = remaining(atMs - averages.atMs, policy);
+  return {
+    successGain: averages.successGain * share,
+    failure: averages.failure * share,
+    thermalSpike: averages.thermalSpike * share,
+    duration: averages.duration * share,
+    outages: averages.outages * share,
+    samples: averages.samples,
+    atMs,
+  };
+}
+
+function withEntry(before: Averages, entry: Entry, verdicts: Verdicts, policy: ReputationPolicy): Averages {
+  const averages = healed(before, entry.loggedAtMs, policy);
+  if (entry.kind === 'outage') {
+    if (entry.culprit === undefined) averages.outages += 1;
+    return averages;
+  }
+
+  const weight = policy.weight * remaining(entry.loggedAtMs - entry.atMs, policy);
+  const observe = (figure: keyof Averages, value: number, share = 1): void => {
+    averages[figure] += share * weight * (value - averages[figure]);
+  };
+  const succeeded = Number(entry.kind === 'success');
+  const share = entry.kind === 'success' ? 1 : (verdicts.get(entry)?.blame ?? 0);
+  observe('successGain', succeeded - policy.startingSuccess, share);
+  observe('failure', 1 - succeeded, share);
+  if (share > 0) averages.samples += 1;
+  if (entry.thermalSpike !== undefined) observe('thermalSpike', Number(entry.thermalSpike));
+  if (entry.kind === 'success' && entry.relativeDuration !== undefined) {
+    // Past the point of the full penalty, one huge input would only take longer to forget.
+    const mostPenalised = 1 + policy.maxSlownessPoints / (policy.slownessPoints || 1);
+    observe('duration', Math.min(entry.relativeDuration, 2 * mostPenalised));
+  }
+  return averages;
+}
+
+/** The averages after the node's latest entry, given these verdicts. */
+export function averagesOf({ settled, history }: Node, verdicts: Verdicts, policy: ReputationPolicy): Averages {
+  return history.reduce((averages, entry) => withEntry(averages, entry, verdicts, policy), settled);
+}
+
+/** Adds to a node's history. The verdict on the entry that makes room for it becomes final. */
+export function addEntry(node: Node, entry: Entry, policy: ReputationPolicy): void {
+  const [oldest] = node.history;
+  if (oldest && node.history.length >= REPUTATION_HISTORY) {
+    node.settled = withEntry(node.settled, oldest, judgeHistory(node.history, policy), policy);
+    node.history.shift();
+  }
+  node.history.push(entry);
+}
+
+export function partsAt(latest: Averages, atMs: number, policy: ReputationPolicy): ReputationView['parts'] {
+  const { successGain, failure, thermalSpike, duration, outages, samples } = healed(latest, atMs, policy);
+  const slowness = samples < policy.slownessAfter ? 0 : policy.slownessPoints * Math.max(0, duration - 1);
+  return {
+    success: policy.successPoints * (policy.startingSuccess + successGain),
+    failure: -policy.failurePoints * failure,
+    thermalSpike: -policy.thermalSpikePoints * thermalSpike,
+    slowness: -Math.min(slowness, policy.maxSlownessPoints),
+    outages: -policy.outagePoints * outages,
+  };
+}
+
+/** To two decimals, and never -0, which JSON would not keep. */
+export function rounded(figure: number): number {
+  return Math.round(figure * 100) / 100 + 0;
+}
+
+export function scoreAt(latest: Averages, atMs: number, policy: ReputationPolicy): number {
+  const { success, failure, thermalSpike, slowness, outages } = partsAt(latest, atMs, policy);
+  return rounded(success + failure + thermalSpike + slowness + outages);
+}
+
+/** The score that placement last heard, or assumes. */
+export function publishedScore({ standing }: Node, policy: ReputationPolicy): number {
+  return standing.score ?? policy.successPoints * policy.startingSuccess;
+}
+
+export function hasMoved(node: Node, score: number, policy: ReputationPolicy): boolean {
+  return Math.abs(score - publishedScore(node, policy)) >= policy.materialChange;
+}
+
+/** Roughly when healing alone will next have moved the score materially, if ever. */
+export function nextDriftMs(node: Node, latest: Averages, nowMs: number, policy: ReputationPolicy): number | undefined {
+  for (let halfLives = 1 / 64; halfLives <= 16; halfLives *= 2) {
+    const atMs = nowMs + Math.ceil(halfLives * policy.halfLifeMs);
+    if (hasMoved(node, scoreAt(latest, atMs, policy), policy)) return atMs;
+  }
+  return undefined;
+}

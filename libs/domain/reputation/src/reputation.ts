@@ -1,0 +1,110 @@
+import {
+  compareText,
+  DAY_MS,
+  dropFromAgenda,
+  dueKeys,
+  forgetWhere,
+  nextReminderMs,
+  noteChange,
+  remind,
+  settleAgenda,
+  type Decider,
+  type Decision,
+  type LogEvent,
+} from '@berth/contracts';
+import { judgeHistory } from './blame';
+import { evolveFleet } from './fleet';
+import { expireNodes, FLEET } from './nodes';
+import { evolveOpenRuns, expireLostRuns } from './open-runs';
+import { evolveOutcomes } from './outcomes';
+import { coolOffEndsAtMs, decideStatus, evolveStanding, groundsAgainst, Ward } from './quarantine';
+import { averagesOf, hasMoved, nextDriftMs, scoreAt } from './record';
+import { scoreReason } from './score-reason';
+import { initialState, type Node, type ReputationState } from './state';
+
+const NORMS_LIFE_MS = 30 * DAY_MS;
+
+function expire(state: ReputationState, nowMs: number): void {
+  const idleFor =
+    (lifeMs: number) =>
+    ({ heardAtMs }: { heardAtMs: number }) =>
+      nowMs - heardAtMs > lifeMs;
+  forgetWhere(state.subjects, idleFor(state.policy.evidenceWithinMs));
+  forgetWhere(state.trails, idleFor(state.policy.evidenceWithinMs));
+  forgetWhere(state.norms, idleFor(NORMS_LIFE_MS));
+  expireLostRuns(state, nowMs);
+  expireNodes(state, nowMs);
+}
+
+/** Puts a changed node before the next pass, and notes when time alone will change it again. */
+function schedule({ agenda, accused, policy }: ReputationState, node: Node, event: LogEvent): void {
+  const verdicts = judgeHistory(node.history, policy);
+  const isAccused = node.standing.status !== 'quarantined' && groundsAgainst(node, verdicts, policy).length > 0;
+  if (isAccused) accused.add(node.id);
+  else accused.delete(node.id);
+
+  const driftMs = nextDriftMs(node, averagesOf(node, verdicts, policy), event.timeMs, policy);
+  const atMs = Math.min(driftMs ?? Infinity, coolOffEndsAtMs(node, policy) ?? Infinity);
+  if (atMs < Infinity) remind(agenda, node.id, atMs, event);
+  else dropFromAgenda(agenda, node.id);
+  noteChange(agenda, node.id, event);
+}
+
+function evolve(state: ReputationState, event: LogEvent): void {
+  if (state.touched.size > 0) state.touched = new Set();
+  const isNewDay = Math.floor(event.timeMs / DAY_MS) > Math.floor(state.timeMs / DAY_MS);
+  state.position = event.position;
+  state.timeMs = event.timeMs;
+  if (isNewDay) expire(state, event.timeMs);
+
+  if (event.type === 'berth.policy.applied' && event.data.reputation) {
+    state.policy = { ...state.policy, ...event.data.reputation };
+    for (const id of state.nodes.keys()) state.touched.add(id);
+  }
+  if (event.type === 'berth.reputation.changed') evolveStanding(state, event);
+  evolveOutcomes(state, event);
+  evolveOpenRuns(state, event);
+  evolveFleet(state, event);
+
+  for (const id of state.touched) {
+    const node = state.nodes.get(id);
+    if (node) schedule(state, node, event);
+  }
+}
+
+function decideNode(state: ReputationState, node: Node, ward: Ward, nowMs: number): Decision[] {
+  const { policy } = state;
+  const verdicts = judgeHistory(node.history, policy);
+  const score = scoreAt(averagesOf(node, verdicts, policy), nowMs, policy);
+  const change = decideStatus(state, node, verdicts, ward, nowMs);
+  if (change) ward.apply(node.id, change.status);
+  else if (!hasMoved(node, score, policy)) return [];
+
+  const { status, reason } = change ?? {
+    status: node.standing.status,
+    reason: scoreReason(node, verdicts, score, policy),
+  };
+  return [{ type: 'berth.reputation.changed', data: { node: node.id, score, status, reason } }];
+}
+
+function decide(state: ReputationState, nowMs: number): Decision[] {
+  const due = dueKeys(state.agenda, nowMs);
+  const ward = new Ward(state);
+  const atLimits = due.includes(FLEET) ? [...state.quarantined, ...(ward.isFull ? [] : state.accused)] : [];
+  return [...new Set([...due, ...atLimits])].sort(compareText).flatMap((id) => {
+    const node = state.nodes.get(id);
+    return node ? decideNode(state, node, ward, nowMs) : [];
+  });
+}
+
+/** Scores each node on what happens there, and quarantines those that keep failing. See `docs/reputation.md`. */
+export const reputation: Decider<ReputationState> = {
+  name: 'reputation',
+  version: 1,
+  stateVersion: 1,
+  initial: initialState,
+  evolve,
+  decide,
+  settle: (state, pass) => settleAgenda(state.agenda, pass),
+  wakeAt: (state) => nextReminderMs(state.agenda),
+};
