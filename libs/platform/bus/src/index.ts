@@ -1,3 +1,5 @@
 export * from './ask-node';
 export * from './connect';
 export * from './sync-digest';
+export * from './publish';
+export * from './streams';

@@ -1,0 +1,74 @@
+import { EventEmitter, once } from 'node:events';
+import { deserialize, serialize } from 'node:v8';
+import { beginFold, foldEvent, sources, type Decider, type Folded } from '@berth/contracts';
+import { loadSnapshot, type SnapshotKey, type StoredEvent } from '@berth/event-log';
+import type { Connections } from './connections';
+
+const PAGE_SIZE = 2000;
+
+/** What a snapshot holds. */
+interface Progress<State> {
+  folded: Folded<State>;
+  /** The position of the service's last decision that has been folded. */
+  decided: number;
+}
+
+/** Keeps a decider's state level with the log. Emits `event` after folding each one. */
+export class Follower<State> extends EventEmitter<{ event: [StoredEvent]; page: [] }> {
+  readonly snapshotKey: SnapshotKey;
+  private progress: Progress<State>;
+
+  constructor(
+    private readonly decider: Decider<State>,
+    readonly logId: string,
+    private readonly connections: Connections,
+  ) {
+    super();
+    this.setMaxListeners(0);
+    this.snapshotKey = { service: decider.name, logId, stateVersion: decider.stateVersion };
+    this.progress = { folded: beginFold(decider), decided: 0 };
+  }
+
+  get folded(): Folded<State> {
+    return this.progress.folded;
+  }
+
+  get decided(): number {
+    return this.progress.decided;
+  }
+
+  /** Starts from the snapshot, if one can be read and lies at or before `through`. */
+  async restore(through: number): Promise<void> {
+    const snapshot = await loadSnapshot(this.connections.database, this.snapshotKey, through);
+    try {
+      if (snapshot) this.progress = deserialize(snapshot) as Progress<State>;
+    } catch (error) {
+      this.connections.logger.warn({ err: error }, 'The snapshot cannot be read, so the whole log is folded instead.');
+    }
+  }
+
+  snapshot(): Buffer {
+    return serialize(this.progress);
+  }
+
+  /** Folds what the log has gained. Only one call may be under way. */
+  async catchUp(): Promise<void> {
+    const ownSource = sources.service(this.decider.name);
+    for (let more = true; more;) {
+      const page = await this.connections.log.read({ after: this.folded.position, limit: PAGE_SIZE });
+      for (const event of page) {
+        foldEvent(this.decider, this.folded, event);
+        if (event.source === ownSource) this.progress.decided = event.position;
+        this.emit('event', event);
+      }
+      if (page.length > 0) this.emit('page');
+      more = page.length === PAGE_SIZE;
+    }
+  }
+
+  /** Waits until the state has reached a position, and rejects after `withinMs`. */
+  async reach(position: number, withinMs: number): Promise<void> {
+    const signal = AbortSignal.timeout(withinMs);
+    while (this.folded.position < position) await once(this, 'page', { signal });
+  }
+}

@@ -1,0 +1,50 @@
+import type { Delivery } from '@berth/bus/transport';
+import { clipText, limits, messageOf, MINUTE_MS, parseReport, sources, subjects, type Reason } from '@berth/contracts';
+import type { Entry } from '@berth/event-log';
+import { Controller, Inject } from '@nestjs/common';
+import { EventPattern, RpcException } from '@nestjs/microservices';
+import { Connections } from './connections';
+import { GroupCommit } from './group-commit';
+import { RateLimit } from './rate-limit';
+
+const NOT_JSON: Reason = { code: 'invalidReport', message: 'report: is not JSON', field: 'report' };
+
+/** Moves reports from the bus into the log. Every service mounts it, so reports flow while any of them lives. */
+@Controller()
+export class Intake {
+  private readonly commits: GroupCommit<Entry>;
+  private readonly rejections = new RateLimit({ perKey: 20, total: 1000, windowMs: MINUTE_MS });
+  private failing = false;
+
+  constructor(@Inject(Connections) private readonly connections: Connections) {
+    this.commits = new GroupCommit((entries) => this.append(entries));
+  }
+
+  @EventPattern(subjects.reports('*'))
+  async receive({ subject, body }: Delivery): Promise<void> {
+    const [, , , node = '', ...kind] = subject.split('.');
+    const parsed =
+      body === undefined ? { ok: false as const, reason: NOT_JSON } : parseReport(node, body, kind.join('.'));
+    if (parsed.ok) {
+      await this.commits.add({ ...parsed.report, id: parsed.id, source: sources.node(node) });
+      return;
+    }
+    const data = { node: clipText(node, limits.idLength), reason: parsed.reason };
+    if (this.rejections.admits(data.node, performance.now())) {
+      await this.commits.add({ type: 'berth.report.rejected', source: sources.intake, data });
+    }
+  }
+
+  private async append(entries: Entry[]): Promise<void> {
+    try {
+      await this.connections.log.append(entries);
+      this.failing = false;
+    } catch (error) {
+      if (!this.failing)
+        this.connections.logger.warn(`Reports wait on the bus, since the log is away: ${messageOf(error)}`);
+      this.failing = true;
+      // Nest logs any other kind of error, once for each report.
+      throw new RpcException('The log is away.');
+    }
+  }
+}

@@ -1,0 +1,85 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { MINUTE_MS, type Projection, type Touched } from '@berth/contracts';
+import { pruneViews, readCheckpoint, saveSnapshot, writeViews, type ViewChange } from '@berth/event-log';
+import type { Connections } from './connections';
+import type { Follower } from './follower';
+import { Loop } from './loop';
+
+/** Under load, one write covers this much of the log, and an item that changes often is stored once. */
+const GATHER_MS = 40;
+const UPKEEP_EVERY_MS = MINUTE_MS;
+const SNAPSHOT_AFTER_EVENTS = 10_000;
+
+/** Stores what is derived from a follower's state, off the deciding path: its read models and its snapshot. */
+export class Recorder<State> extends Loop {
+  private readonly touched = new Map<string, { item: Touched; first: number; last: number }>();
+  private checkpoint = 0;
+  private upkeep = { position: 0, atMs: performance.now() };
+
+  constructor(
+    private readonly follower: Follower<State>,
+    projection: Projection<State>,
+    private readonly connections: Connections,
+  ) {
+    super('Writing the read models', connections.logger, () => this.record());
+    follower.on('page', () => this.wake());
+    follower.on('event', (event) => {
+      if (event.position <= this.checkpoint) return;
+      for (const item of projection(follower.folded.state, event)) {
+        const key = `${item.model} ${item.key}`;
+        this.touched.set(key, { item, first: this.touched.get(key)?.first ?? event.position, last: event.position });
+      }
+    });
+  }
+
+  /** The follower must not start past the checkpoint, or the items that changed in between would never be written. */
+  async restore(): Promise<void> {
+    this.checkpoint = await readCheckpoint(this.connections.database, this.follower.snapshotKey.service);
+    await this.follower.restore(this.checkpoint);
+    this.upkeep.position = this.follower.folded.position;
+  }
+
+  override async stop(): Promise<void> {
+    await super.stop();
+    await this.writeWithSnapshot();
+  }
+
+  private async record(): Promise<number> {
+    const { position, timeMs } = this.follower.folded;
+    if (position <= this.checkpoint) return UPKEEP_EVERY_MS;
+
+    const upkeepDue = performance.now() - this.upkeep.atMs >= UPKEEP_EVERY_MS;
+    if (upkeepDue && position - this.upkeep.position >= SNAPSHOT_AFTER_EVENTS) await this.writeWithSnapshot();
+    else await this.write();
+    if (upkeepDue) {
+      this.upkeep.atMs = performance.now();
+      await pruneViews(this.connections.database, this.follower.snapshotKey.service, timeMs);
+    }
+    await sleep(GATHER_MS);
+    return 0;
+  }
+
+  /** The snapshot is taken at the position that is written, and stored after it. */
+  private async writeWithSnapshot(): Promise<void> {
+    const { position } = this.follower.folded;
+    if (position === this.upkeep.position) return;
+    const snapshot = this.follower.snapshot();
+    await this.write();
+    await saveSnapshot(this.connections.database, this.follower.snapshotKey, position, snapshot);
+    this.upkeep.position = position;
+  }
+
+  private async write(): Promise<void> {
+    const range = { from: this.checkpoint, to: this.follower.folded.position };
+    if (range.to <= range.from) return;
+    const changes = Array.from(this.touched.values(), ({ item: { view, ...item }, first }): ViewChange => {
+      return { ...item, position: first, view: view() };
+    });
+    // If nothing is written, another instance has already come further.
+    await writeViews(this.connections.database, this.follower.snapshotKey.service, range, changes);
+    this.checkpoint = range.to;
+    for (const [key, { last }] of this.touched) {
+      if (last <= range.to) this.touched.delete(key);
+    }
+  }
+}

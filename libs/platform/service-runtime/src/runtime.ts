@@ -1,0 +1,94 @@
+import { decidePass, messageOf, sources, type Decider, type Projection } from '@berth/contracts';
+import type { Entry } from '@berth/event-log';
+import type { OnApplicationShutdown, OnModuleInit } from '@nestjs/common';
+import type { Connections } from './connections';
+import { Follower } from './follower';
+import { Leadership } from './leadership';
+import { Loop } from './loop';
+import { Recorder } from './recorder';
+import { Relay } from './relay';
+
+/** Notifications only wake a follower early. */
+const POLL_EVERY_MS = 1000;
+
+export interface Rules<State> {
+  decider: Decider<State>;
+  projection: Projection<State>;
+}
+
+/** Runs one decider: follows the log and, while it leads, decides, appends and relays. */
+export class Runtime<State> implements OnModuleInit, OnApplicationShutdown {
+  readonly follower: Follower<State>;
+  private readonly decider: Decider<State>;
+  private readonly leadership: Leadership;
+  private readonly relay: Relay;
+  private readonly recorder: Recorder<State>;
+  private readonly turns: Loop;
+
+  constructor(
+    { decider, projection }: Rules<State>,
+    logId: string,
+    private readonly connections: Connections,
+  ) {
+    this.decider = decider;
+    this.follower = new Follower(decider, logId, connections);
+    this.recorder = new Recorder(this.follower, projection, connections);
+    this.turns = new Loop('Following the log', connections.logger, () => this.turn());
+    this.leadership = new Leadership(decider.name, connections, () => {
+      this.turns.wake();
+      this.relay.wake();
+    });
+    this.relay = new Relay(decider.name, logId, connections, this.leadership);
+  }
+
+  get leading(): boolean {
+    return this.leadership.epoch !== undefined;
+  }
+
+  async onModuleInit(): Promise<void> {
+    await this.recorder.restore();
+    this.recorder.start();
+    await this.connections.log.onAppend(() => this.turns.wake());
+    await this.follower.catchUp();
+    await this.leadership.start();
+    this.turns.start();
+    this.relay.start();
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    await Promise.all([this.turns.stop(), this.relay.stop()]);
+    // Both only shorten the next start, so a database that is already gone is no reason to fail.
+    await Promise.all([this.leadership.stop(), this.recorder.stop()]).catch((error: unknown) => {
+      this.connections.logger.warn(`Stopped without a snapshot or a released lease: ${messageOf(error)}`);
+    });
+  }
+
+  /** Appends what the leader has observed, and waits until the state shows it. Does nothing once deposed. */
+  async observe(entries: readonly Entry[]): Promise<void> {
+    const { epoch } = this.leadership;
+    if (epoch === undefined || entries.length === 0) return;
+    const result = await this.connections.log.append(entries, { writer: { service: this.decider.name, epoch } });
+    if (result.status === 'appended') await this.follower.reach(result.position, 10 * POLL_EVERY_MS);
+  }
+
+  private async turn(): Promise<number> {
+    const { follower, decider } = this;
+    await follower.catchUp();
+    // Covers an append that was committed although its answer never came.
+    this.relay.advanceTo(follower.decided);
+    const { epoch } = this.leadership;
+    if (epoch === undefined) return POLL_EVERY_MS;
+
+    const pass = decidePass(decider, follower.folded, Date.now());
+    if (!pass) return Math.min(POLL_EVERY_MS, (decider.wakeAt(follower.folded.state) ?? Infinity) - Date.now());
+
+    const source = sources.service(decider.name);
+    const result = await this.connections.log.append(
+      pass.decisions.map((decision) => ({ ...decision, source })),
+      { writer: { service: decider.name, epoch, previous: follower.decided, batch: pass.batch } },
+    );
+    if (result.status !== 'appended') return POLL_EVERY_MS;
+    this.relay.advanceTo(result.position);
+    return 0;
+  }
+}
