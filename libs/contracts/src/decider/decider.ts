@@ -10,12 +10,25 @@ export interface Pass {
 export interface Batch extends Pass {
   version: number;
   size: number;
+  /** The decider may have stopped early, so this pass is not settled and the next one carries on. */
+  full: boolean;
   /** The last pass that was settled. A pass that decides nothing appends nothing, so this is its only trace. */
   settled: Pass;
 }
 
-/** A decider may stop once it holds this many decisions. Such a pass is not settled, so the next one carries on. */
+/** A decider may stop once the weights of its decisions add up to this. */
 export const FULL_BATCH = 2000;
+
+const CHARACTERS_PER_WEIGHT = 4096;
+
+/** One for most decisions. An assign carries its document, and a batch of large ones must still fit in one append. */
+export function weightOf({ type, data }: Decision): number {
+  if (type !== 'berth.run.assigned') return 1;
+  const { command, env, health, image, wasm, envFile, workdir } = data;
+  return Math.ceil(
+    JSON.stringify([command, env, health, image, wasm, envFile, workdir]).length / CHARACTERS_PER_WEIGHT,
+  );
+}
 
 /**
  * A service's rules, with no clock, I/O or randomness. `State` is plain data (objects, arrays, maps and sets, linked

@@ -1,5 +1,5 @@
 import type { Decision, LogEvent } from '../events/event';
-import { FULL_BATCH, type Batch, type Decider, type Pass } from './decider';
+import { FULL_BATCH, weightOf, type Batch, type Decider, type Pass } from './decider';
 
 /** A decider's state at one position of the log. It is plain data, and is what a snapshot holds. */
 export interface Folded<State> {
@@ -24,7 +24,7 @@ function settle<State>(decider: Decider<State>, folded: Folded<State>, { positio
 /** Follows the log by one event. Live services, tests and replays all go through here. */
 export function foldEvent<State>(decider: Decider<State>, folded: Folded<State>, event: FoldableEvent): void {
   const { batch } = event;
-  if (batch?.service === decider.name) settle(decider, folded, batch.size < FULL_BATCH ? batch : batch.settled);
+  if (batch?.service === decider.name) settle(decider, folded, batch.full ? batch.settled : batch);
   decider.evolve(folded.state, event);
   folded.position = event.position;
   folded.timeMs = event.timeMs;
@@ -42,5 +42,9 @@ export function decidePass<State>(
     settle(decider, folded, pass);
     return undefined;
   }
-  return { decisions, batch: { ...pass, version: decider.version, size: decisions.length, settled: folded.settled } };
+  const full = decisions.reduce((weight, decision) => weight + weightOf(decision), 0) >= FULL_BATCH;
+  return {
+    decisions,
+    batch: { ...pass, version: decider.version, size: decisions.length, full, settled: folded.settled },
+  };
 }
