@@ -74,6 +74,8 @@ export const outputPiece = z.object({
   next: amount,
   /** The run has ended, and this piece reaches the end of its output. */
   ended: z.boolean(),
+  /** The node already holds output past `next`. */
+  more: z.boolean().optional(),
 });
 export type OutputPiece = z.infer<typeof outputPiece>;
 

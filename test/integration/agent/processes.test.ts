@@ -21,7 +21,7 @@ describe('a process run', () => {
     expect(bench.reports.map(({ type }) => type).slice(1, 3)).toEqual(['berth.run.started', 'berth.run.finished']);
     expect([await bench.output('r'), await bench.output('r', 'stderr')]).toEqual(['out\n', 'err\n']);
     expect(await bench.ask('readOutput', { runId: 'r', stream: 'stdout', offset: 2 })).toEqual({
-      ...{ offset: 2, base64: btoa('t\n'), next: 4, ended: true },
+      ...{ offset: 2, base64: btoa('t\n'), next: 4, ended: true, more: false },
     });
     expect(await bench.ask('readOutput', { runId: '..', stream: 'stdout', offset: 0 })).toEqual({
       error: 'unknownRun',
