@@ -6,7 +6,8 @@ import { createProgram } from './program';
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code !== 'EPIPE') throw error;
-    if (stream === process.stdout) process.exit();
+    // A command that must clean up first listens for the error too.
+    if (stream === process.stdout && stream.listenerCount('error') === 1) process.exit();
   });
 }
 

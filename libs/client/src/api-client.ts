@@ -7,6 +7,7 @@ import {
   type ListName,
   type Page,
   type PublishedEvent,
+  type QueryOf,
   type RequestOf,
   type Routes,
   type Views,
@@ -16,8 +17,8 @@ import { send, wasRefused, type Connection, type SendOptions } from './http';
 const APPLY_PATIENCE_MS = 30 * SECOND_MS;
 const FOLLOW_WAIT_MS = 25 * SECOND_MS;
 
-export type ListFilters<Name extends ListName> = RequestOf<Routes[Name]>['query'];
-export type EventFilters = Omit<RequestOf<Routes['events']>['query'], 'wait'>;
+export type ListFilters<Name extends ListName> = QueryOf<Routes[Name]>;
+export type EventFilters = Omit<QueryOf<Routes['events']>, 'wait'>;
 
 /**
  * Berth's HTTP API. A refusal is an `ApiError`; a cluster that does not answer is an `UnreachableError`.

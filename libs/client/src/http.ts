@@ -22,6 +22,8 @@ export interface Connection {
 export interface SendOptions {
   /** For how long to try again while the API or its database is away. */
   patienceMs?: number;
+  /** Called when a request first fails and will be tried again. */
+  onAway?: (error: UnreachableError) => void;
   signal?: AbortSignal;
   idempotencyKey?: string;
 }
@@ -102,8 +104,10 @@ export async function send(connection: Connection, route: Route, parts: Parts, o
     try {
       return await attempt(connection, route, parts, options);
     } catch (error) {
-      deadlineMs ??= Date.now() + (options.patienceMs ?? 0);
-      if (!(error instanceof UnreachableError) || Date.now() >= deadlineMs) throw error;
+      if (!(error instanceof UnreachableError) || !options.patienceMs) throw error;
+      if (deadlineMs === undefined) options.onAway?.(error);
+      deadlineMs ??= Date.now() + options.patienceMs;
+      if (Date.now() >= deadlineMs) throw error;
     }
     await new Promise((resolve) => setTimeout(resolve, pauseMs));
   }

@@ -4,6 +4,8 @@ export const limits = {
   documentBytes: 512 * 1024,
   documentsPerApply: 50_000,
   applyBytes: 64 * 1024 * 1024,
+  /** Of one file for `berth apply`. YAML takes far more time and memory to read than a request does. */
+  fileBytes: 16 * 1024 * 1024,
   /** Lists and mappings within one another, in a request or a file. */
   nesting: 32,
   pageItems: 10_000,

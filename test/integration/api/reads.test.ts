@@ -17,7 +17,7 @@ describe('lists', () => {
     const pages = [];
     for await (const { items } of api.client.pages('runs', { limit: 2 })) pages.push(ids(items));
     expect(pages).toEqual([['z', 'a'], ['b & c/é', 'd'], ['e']]);
-    expect(await api.client.call('run', { params: { id: 'b & c/é' }, query: {} })).toEqual(run('b & c/é', 'n1'));
+    expect(await api.client.call('run', { params: { id: 'b & c/é' } })).toEqual(run('b & c/é', 'n1'));
   });
 
   it('filters by status, node, workload and job', async () => {

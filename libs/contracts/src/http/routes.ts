@@ -20,7 +20,10 @@ export interface Route<Answer = unknown> extends Partial<Record<RequestPart, z.Z
 }
 
 /** A request as a client writes it. */
-export type RequestOf<R extends Route> = { [Part in keyof R & RequestPart]: z.input<R[Part]> };
+export type RequestOf<R extends Route> = { [Part in keyof R & ('params' | 'body')]: z.input<R[Part]> } & {
+  query?: QueryOf<R>;
+};
+export type QueryOf<R extends Route> = R extends { query: infer Query } ? z.input<Query> : never;
 /** A request as its handler gets it. */
 export type InputOf<R extends Route> = { [Part in keyof R & RequestPart]: z.output<R[Part]> };
 export type AnswerOf<R extends Route> = NonNullable<R['answer']>;

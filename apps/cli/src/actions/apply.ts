@@ -1,0 +1,27 @@
+import { ApiError } from '@berth/client';
+import type { AppliedDocument } from '@berth/contracts';
+import { connect } from '../connect';
+import { printAnswer } from '../display/terminal';
+import { checkedDocuments, placeProblems } from '../documents/check';
+import { readSource } from '../documents/source';
+
+export interface ApplyOptions {
+  file: string[];
+  json?: boolean;
+}
+
+export async function apply(options: ApplyOptions): Promise<void> {
+  const documents = checkedDocuments(await Promise.all(options.file.map(readSource)));
+  try {
+    const applied = await connect().apply(documents.map(({ value }) => value));
+    await printAnswer(applied, applied.items.map(describe), options);
+  } catch (error) {
+    // A cluster of another release may refuse what this one lets pass.
+    if (ApiError.is(error, 'invalidDocuments')) throw placeProblems(error.problem.errors ?? [], documents);
+    throw error;
+  }
+}
+
+function describe({ kind, id }: AppliedDocument): string {
+  return [kind, id, kind === 'job' ? 'submitted' : 'applied'].filter(Boolean).join(' ');
+}

@@ -1,0 +1,81 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ApiClient } from '@berth/client';
+import { routes, type NodeView } from '@berth/contracts';
+import { connect, patiently } from '../connect';
+import { describeBlockers } from '../display/lists';
+import { newsTeller, printAnswer } from '../display/terminal';
+import { AnswerIsNo } from '../failure';
+import { checkFlags } from '../flags';
+
+const POLL_EVERY_MS = 250;
+
+export type Override = 'force' | 'avoid' | 'clear';
+
+export interface OverrideOptions {
+  for?: string;
+  workload?: string;
+  json?: boolean;
+}
+
+export interface DrainOptions {
+  deadline?: string;
+  wait?: boolean;
+  json?: boolean;
+}
+
+export async function cordon(id: string, options: { json?: boolean }): Promise<void> {
+  await printAnswer(await connect().call('cordon', { params: { id } }), [`node ${id} cordoned`], options);
+}
+
+export async function uncordon(id: string, options: { json?: boolean }): Promise<void> {
+  await printAnswer(await connect().call('uncordon', { params: { id } }), [`node ${id} uncordoned`], options);
+}
+
+export async function override(choice: Override, id: string, { json, ...flags }: OverrideOptions): Promise<void> {
+  const body = { override: choice, ...flags };
+  checkFlags(routes.override.body, body);
+  const answer = await connect().call('override', { params: { id }, body });
+
+  const done = { force: 'forced', avoid: 'avoided', clear: 'cleared of overrides' }[choice];
+  const words = [
+    `node ${id} ${done}`,
+    flags.workload && `for ${flags.workload}`,
+    flags.for && `(ends in ${flags.for})`,
+  ];
+  await printAnswer(answer, [words.filter(Boolean).join(' ')], { json });
+}
+
+export async function drain(id: string, { deadline, wait, json }: DrainOptions): Promise<void> {
+  checkFlags(routes.drain.body, { deadline });
+  const client = connect();
+  const answer = await client.call('drain', { params: { id }, body: { deadline } });
+  if (wait) await awaitDrained(patiently(client), id, answer.position);
+  await printAnswer(answer, [`node ${id} ${wait ? 'drained' : 'draining'}`], { json });
+}
+
+/** Goes by the log, since a node's status shows only one thing: a draining node may be `suspect` as well. */
+async function awaitDrained(client: ApiClient, id: string, requestedAt: number): Promise<void> {
+  const tell = newsTeller();
+  let from = requestedAt;
+  while (true) {
+    const node = await client.call('node', { params: { id } });
+    const page = await client.call('events', { query: { from, node: id, type: 'node.drained,node.uncordoned' } });
+    const [ending] = page.items;
+    if (ending?.type === 'berth.node.uncordoned')
+      throw new AnswerIsNo(`Node ${id} was uncordoned before it was empty.`);
+    if (ending || node.status === 'drained') return;
+
+    if (node.blockedBy?.length) tell(await describeWait(client, node));
+    from = page.position + 1;
+    await sleep(POLL_EVERY_MS);
+  }
+}
+
+/** A replica stays until its replacement runs, so a service that waits is the likeliest cause. */
+async function describeWait(client: ApiClient, node: NodeView): Promise<string> {
+  const runs = await client.list('runs', { node: node.id, status: 'assigned,running' });
+  const services = await client.list('services', { status: 'waiting,halted' });
+  const stuck = services.find(({ id }) => runs.some(({ workload, job }) => workload === id && job === undefined));
+  const cause = stuck?.reason ? ` Service ${stuck.id} cannot move: ${stuck.reason.message}` : '';
+  return `Waiting for ${describeBlockers(node)}.${cause}`;
+}

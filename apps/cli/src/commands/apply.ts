@@ -1,0 +1,21 @@
+import type { Command } from 'commander';
+import type { ApplyOptions } from '../actions/apply';
+import { examples } from '../help';
+
+export function addApply(program: Command): void {
+  program
+    .command('apply')
+    .summary('submit services, jobs, profiles and policy from a file')
+    .description('Apply the documents of a YAML or JSON file: all of them, or none.')
+    .requiredOption(
+      '-f, --file <file>',
+      'the file, or - for standard input; repeat it to apply several files as one',
+      (file: string, earlier: string[] | undefined) => [...(earlier ?? []), file],
+    )
+    .option('--json', 'print the answer as JSON')
+    .addHelpText('after', examples('berth apply -f web.yaml', './make-jobs | berth apply -f -'))
+    .action(async (options: ApplyOptions) => {
+      const { apply } = await import('../actions/apply');
+      await apply(options);
+    });
+}

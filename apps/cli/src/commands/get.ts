@@ -1,0 +1,25 @@
+import type { ListName } from '@berth/contracts';
+import type { Command } from 'commander';
+import type { GetOptions } from '../actions/get';
+import { examples } from '../help';
+import { kindArgument } from '../kind-argument';
+import { joinRepeats } from '../repeated-option';
+
+export function addGet(program: Command): void {
+  program
+    .command('get')
+    .summary('list nodes, services, jobs, runs or profiles')
+    .description('List what Berth has, oldest first, recently finished work included.')
+    .addArgument(kindArgument(['nodes', 'services', 'jobs', 'runs', 'profiles']))
+    .argument('[id]', 'only the item with this id')
+    .option('--status <statuses>', 'only items with one of these statuses, separated by commas', joinRepeats)
+    .option('--workload <name>', 'only the jobs or runs of this name')
+    .option('--job <id>', 'only the runs of this job')
+    .option('--node <node>', 'only the runs on this node')
+    .option('--json', 'print one JSON array, with every field')
+    .addHelpText('after', examples('berth get services', 'berth get runs --workload build --status failed --json'))
+    .action(async (list: ListName, id: string | undefined, options: GetOptions) => {
+      const { get } = await import('../actions/get');
+      await get(list, id, options);
+    });
+}

@@ -1,0 +1,48 @@
+import { CommanderError, Option, type Command } from 'commander';
+import type { RunOptions } from '../actions/run';
+import { exitCodes, reportFailure } from '../failure';
+import { examples } from '../help';
+
+export function addRun(program: Command): void {
+  program
+    .command('run')
+    .summary('run one command as a job')
+    .description(
+      'Submit a command as a job, and print its id. With --wait, show its output and exit as it does; ' +
+        "Berth's own failures then exit 125, and Ctrl-C cancels the job.",
+    )
+    .usage('[options] -- <command...>')
+    .argument('<command...>', 'the program and its arguments; no shell reads them')
+    .option('--wait', 'stay until the job ends')
+    .option('--cpu <quantity>', 'CPUs to book, such as 2 or 500m (default: 100m)')
+    .option('--memory <quantity>', 'the memory cap, such as 512Mi or 4G (default: 256Mi)')
+    .option('--gpu <number>', 'whole GPUs, or a fraction of one')
+    .option('--profile <name>', 'take CPUs and memory from a profile')
+    .option('--name <name>', 'the name that Berth learns under (default: made from the command)')
+    .option('--retries <number>', 'how often to try again after a failure (default: 0)')
+    .option('--timeout <duration>', 'stop an attempt after this long, such as 30s or 5m')
+    .addOption(new Option('--json', 'print the answer as JSON').conflicts('wait'))
+    .passThroughOptions()
+    .addHelpText(
+      'after',
+      examples("berth run --wait -- sh -c 'echo hi'", 'berth run --cpu 2 --memory 4Gi -- make test'),
+    )
+    .exitOverride((error) => {
+      const waiting = error.exitCode !== 0 && asksToWait(program.args);
+      throw waiting ? new CommanderError(exitCodes.berthFailed, error.code, error.message) : error;
+    })
+    .action(async (command: string[], options: RunOptions) => {
+      const { run } = await import('../actions/run');
+      try {
+        process.exitCode = await run(command, options);
+      } catch (error) {
+        const exitCode = await reportFailure(error);
+        process.exitCode = options.wait ? exitCodes.berthFailed : exitCode;
+      }
+    });
+}
+
+/** Parsing stops at the first mistake, which may come before `--wait`. */
+function asksToWait(args: string[]): boolean {
+  return args.slice(0, args.includes('--') ? args.indexOf('--') : undefined).includes('--wait');
+}

@@ -1,0 +1,41 @@
+import { ApiClient, type Connection } from '@berth/client';
+import { InputError, MINUTE_MS, UnreachableError } from '@berth/contracts';
+import { dataDirectory, readConnection } from '@berth/launcher/connection';
+import { say } from './display/terminal';
+
+const PATIENCE_MS = MINUTE_MS;
+
+function findCluster(): Connection {
+  const [api, token] = [process.env.BERTH_API?.trim(), process.env.BERTH_TOKEN?.trim()];
+  if (token && !/^[!-~]+$/.test(token)) {
+    throw new InputError({ problem: 'BERTH_TOKEN holds a space or a character that no token has.' });
+  }
+  if (api) return { api: checkedAddress(api), token: token || refuseMissingToken() };
+
+  const local = readConnection();
+  if (local) return { api: local.api, token: token || local.token };
+  throw new UnreachableError({
+    problem: `No Berth is up in ${dataDirectory()}.`,
+    hint: 'Start one with `berth up`, or name another with BERTH_DATA, or with BERTH_API and BERTH_TOKEN.',
+  });
+}
+
+function checkedAddress(api: string): string {
+  if (/^https?:\/\/[^@?#]+$/.test(api) && URL.canParse(api)) return api;
+  throw new InputError({ problem: 'BERTH_API must be an address such as http://127.0.0.1:7070.' });
+}
+
+/** The local cluster's token is never sent to an address that was given by hand. */
+function refuseMissingToken(): never {
+  throw new InputError({ problem: 'BERTH_API is set, but BERTH_TOKEN is not.', hint: 'Set both, or neither.' });
+}
+
+/** A client that fails at once if the cluster is away. */
+export function connect(): ApiClient {
+  return new ApiClient(findCluster());
+}
+
+/** For commands that stay: once they have reached the cluster, they ride out a restart. */
+export function patiently(client: ApiClient): ApiClient {
+  return client.with({ patienceMs: PATIENCE_MS, onAway: ({ message }) => say(`${message} Trying for a minute.`) });
+}

@@ -1,0 +1,102 @@
+import {
+  count,
+  formatBytes,
+  formatDuration,
+  formatMillis,
+  SECOND_MS,
+  type ListName,
+  type NodeView,
+  type Views,
+} from '@berth/contracts';
+import { describeRequest, describeSize } from './sizes';
+import { table, type Columns } from './table';
+
+const BLOCKERS_NAMED = 5;
+
+function columnsAt(nowMs: number): { [Name in ListName]: Columns<Views[Name]> } {
+  const age = (time?: string): string | undefined =>
+    time && formatDuration(Math.max(SECOND_MS, nowMs - Date.parse(time)));
+  const took = (from?: string, to?: string): string | undefined =>
+    from && to && formatDuration(Math.max(0, Date.parse(to) - Date.parse(from)));
+
+  return {
+    nodes: {
+      NODE: ({ id }) => id,
+      STATUS: ({ status }) => status,
+      RUNS: ({ runs }) => runs,
+      CPU: ({ booked, capacity }) => `${formatMillis(booked.cpuMillis)}/${formatMillis(capacity.cpuMillis)}`,
+      MEMORY: ({ booked, capacity }) => `${shortBytes(booked.memoryBytes)}/${shortBytes(capacity.memoryBytes)}`,
+      GPUS: bookedGpus,
+      REPUTATION: ({ reputation }) => reputation?.score.toFixed(2),
+      RUNTIMES: ({ runtimes }) => runtimes.join(','),
+      NOTES: (node) => nodeNotes(node).join('; '),
+    },
+    services: {
+      SERVICE: ({ id }) => id,
+      STATUS: ({ status }) => status,
+      RUNNING: ({ running, replicas }) => `${running}/${replicas}`,
+      REVISION: ({ revision }) => revision,
+      SIZE: ({ template }) => describeRequest(template),
+      REASON: ({ reason }) => reason?.message,
+    },
+    jobs: {
+      JOB: ({ id }) => id,
+      STATUS: ({ status }) => status,
+      SUCCEEDED: ({ succeeded, tasks }) => `${succeeded}/${tasks}`,
+      RUNNING: ({ running }) => running,
+      FAILED: ({ failed }) => failed,
+      AGE: ({ submittedAt }) => age(submittedAt),
+      REASON: ({ reason }) => reason?.message,
+    },
+    runs: {
+      RUN: ({ id }) => id,
+      WORKLOAD: ({ workload }) => workload,
+      NODE: ({ node }) => node,
+      STATUS: ({ status }) => status,
+      PORT: ({ port }) => port,
+      EXIT: ({ exitCode }) => exitCode,
+      PEAK: ({ memoryPeakBytes }) => (memoryPeakBytes === undefined ? undefined : shortBytes(memoryPeakBytes)),
+      TOOK: ({ startedAt, finishedAt }) => took(startedAt, finishedAt),
+      AGE: ({ assignedAt, startedAt }) => age(assignedAt ?? startedAt),
+      REASON: ({ reason, message }) => reason?.message ?? message,
+    },
+    profiles: {
+      PROFILE: ({ id }) => id,
+      SIZING: ({ status }) => status,
+      CPU: ({ cpuMillis }) => formatMillis(cpuMillis),
+      MEMORY: ({ memoryBytes }) => formatBytes(memoryBytes),
+      SLOTS: ({ slots }) => slots,
+      ADVICE: ({ advice }) => advice && `${describeSize(advice)}: ${advice.reason.message}`,
+    },
+  };
+}
+
+function shortBytes(bytes: number): string {
+  return bytes === 0 ? '0' : formatBytes(bytes);
+}
+
+function bookedGpus({ booked, capacity: { gpus } }: NodeView): string | undefined {
+  if (!gpus?.length) return undefined;
+  return `${booked.gpus.reduce((sum, { millis }) => sum + millis, 0) / 1000}/${gpus.length}`;
+}
+
+/** `2 runs: web-a1-4, build-a1-9` */
+export function describeBlockers({ runs, blockedBy = [] }: NodeView): string {
+  const named = blockedBy.slice(0, BLOCKERS_NAMED);
+  return `${count(runs, 'run')}: ${named.join(', ')}${runs > named.length ? ', …' : ''}`;
+}
+
+function nodeNotes(node: NodeView): string[] {
+  const overrides = node.overrides.map(({ override, workload, until }) =>
+    [override, workload && `for ${workload}`, until && `until ${until}`].filter(Boolean).join(' '),
+  );
+  return [
+    ...(node.blockedBy?.length ? [`waits for ${describeBlockers(node)}`] : []),
+    ...(node.reputation?.status === 'probation' ? ['on probation'] : []),
+    ...overrides,
+  ];
+}
+
+export function listTable<Name extends ListName>(list: Name, items: Views[Name][], nowMs: number): string[] {
+  return table(columnsAt(nowMs)[list], items);
+}

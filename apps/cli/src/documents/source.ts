@@ -1,0 +1,36 @@
+import { isUtf8 } from 'node:buffer';
+import { createReadStream } from 'node:fs';
+import { getSystemErrorMap } from 'node:util';
+import { formatBytes, InputError, limits, messageOf } from '@berth/contracts';
+
+/** A user's file, as text. */
+export interface Source {
+  /** What messages call it. */
+  file: string;
+  text: string;
+}
+
+/** Reads a file, or standard input for `-`, and stops as soon as it is past the limit. */
+export async function readSource(path: string): Promise<Source> {
+  const file = path === '-' ? '<stdin>' : path;
+  const refusal = (problem: string, hint?: string): InputError => new InputError({ where: { file }, problem, hint });
+
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of (path === '-' ? process.stdin : createReadStream(path)) as AsyncIterable<Buffer>) {
+      size += chunk.length;
+      if (size > limits.fileBytes) break;
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    const [, cause = messageOf(error)] = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0) ?? [];
+    throw refusal(`cannot be read: ${cause}`);
+  }
+  if (size > limits.fileBytes)
+    throw refusal(`is past the limit of ${formatBytes(limits.fileBytes)}`, 'Apply it in parts.');
+
+  const bytes = Buffer.concat(chunks);
+  if (!isUtf8(bytes) || bytes.includes(0)) throw refusal('is not UTF-8 text', 'Save it with the encoding UTF-8.');
+  return { file, text: new TextDecoder().decode(bytes) };
+}
