@@ -1,4 +1,17 @@
 // npm runs this before it packs Berth, and when it installs Berth from Git.
-import { build } from './checkout.mjs';
+import { existsSync, lstatSync, mkdirSync, realpathSync, unlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { build, root } from './checkout.mjs';
 
 build();
+
+// To install from Git, npm runs `npm install` in a temporary clone. With --global that inner run links the clone where
+// the package belongs, and the package would be unpacked through the link and deleted with the clone.
+const { _PACOTE_NO_PREPARE_: fromGit, npm_config_global_prefix: prefix } = process.env;
+if (fromGit && prefix) {
+  const place = join(prefix, 'lib', 'node_modules', 'berth');
+  if (existsSync(place) && lstatSync(place).isSymbolicLink() && realpathSync(place) === realpathSync(root)) {
+    unlinkSync(place);
+    mkdirSync(place);
+  }
+}
