@@ -1,0 +1,24 @@
+import { dueKeys, noteChange, remind } from '@berth/contracts';
+import type { Moment, State } from './state';
+
+/* The workloads' agenda. A workload may have several reminders, so their keys are its own plus a topic. */
+
+const ROOM = '*';
+
+export function noteWorkload(state: State, key: string, moment: Moment): void {
+  noteChange(state.agendas.workloads, key, moment);
+}
+
+export function remindWorkload(state: State, key: string, topic: string, atMs: number, moment: Moment): void {
+  remind(state.agendas.workloads, `${key} ${topic}`, atMs, moment);
+}
+
+/** Something happened that could help waiting work. Nothing else makes placement look at the queue. */
+export function noteRoom(state: State, moment: Moment): void {
+  noteChange(state.agendas.workloads, ROOM, moment);
+}
+
+export function dueWorkloads(state: State, nowMs: number): { keys: Set<string>; roomChanged: boolean } {
+  const keys = new Set(dueKeys(state.agendas.workloads, nowMs).map((key) => key.split(' ', 1).join()));
+  return { roomChanged: keys.delete(ROOM), keys };
+}

@@ -1,0 +1,5 @@
+export { agreedHoldings, compareHoldings, unconfirmedCommands } from './holdings';
+export { isObserver } from './indexing';
+export { placement } from './placement';
+export type { State as PlacementState } from './state';
+export { projectPlacement } from './views';

@@ -1,0 +1,132 @@
+import { MINUTE_MS, type LogEvent } from '@berth/contracts';
+import { noteWorkload } from './attention';
+import { describeEnding, endingOf, wasKilledAtItsCap } from './ending';
+import { workloadKey, type Job, type Moment, type Run, type State, type Task } from './state';
+import { admit, retire } from './workloads';
+
+/** Long enough for its last runs to stop, so that the read model counts them out. */
+const ENDED_JOB_KEPT_MS = MINUTE_MS;
+
+function jobOf(state: State, id: string): Job | undefined {
+  const workload = state.workloads.get(workloadKey({ workload: '', job: id }));
+  return workload?.kind === 'job' ? workload : undefined;
+}
+
+export function evolveSubmitted(state: State, event: LogEvent<'berth.job.submitted'>): void {
+  const { id, ...spec } = event.data;
+  if (jobOf(state, id)) return;
+  const job: Job = {
+    kind: 'job',
+    key: workloadKey({ workload: spec.name, job: id }),
+    id,
+    name: spec.name,
+    priority: spec.priority,
+    position: event.position,
+    spec,
+    submittedAtMs: event.timeMs,
+    deleted: false,
+    runs: new Set(),
+    nextIndex: 0,
+    tasks: new Map(),
+    retries: new Set(),
+    surplus: new Set(),
+    succeeded: 0,
+    failed: 0,
+  };
+  state.submissions.set(job.name, (state.submissions.get(job.name) ?? new Set<string>()).add(id));
+  admit(state, job, spec.tasks, event);
+}
+
+export function evolveJobDeleted(state: State, event: LogEvent<'berth.job.deleted'>): void {
+  for (const id of [event.data.name, ...(state.submissions.get(event.data.name) ?? [])]) {
+    const job = jobOf(state, id);
+    if (!job || job.ended) continue;
+    job.deleted = true;
+    noteWorkload(state, job.key, event);
+  }
+}
+
+export function evolveJobFinished(state: State, event: LogEvent<'berth.job.finished'>): void {
+  const job = jobOf(state, event.data.job);
+  if (!job) return;
+  job.ended = { result: event.data.result, reason: event.data.reason, atMs: event.timeMs };
+  job.tasks.clear();
+  job.retries.clear();
+  const submissions = state.submissions.get(job.name);
+  submissions?.delete(job.id);
+  if (submissions?.size === 0) state.submissions.delete(job.name);
+  retire(state, job, ENDED_JOB_KEPT_MS, event);
+}
+
+export function jobRunOpened(job: Job, run: Run): void {
+  if (run.index >= job.nextIndex) {
+    job.nextIndex = run.index + 1;
+    const queuedAtMs = job.submittedAtMs;
+    job.tasks.set(run.index, {
+      attempts: 0,
+      runs: new Set(),
+      ownFailures: 0,
+      nodeFailures: 0,
+      failedOn: [],
+      queuedAtMs,
+    });
+  }
+  const task = job.tasks.get(run.index);
+  if (!task) {
+    // The task ended between the decision and its append.
+    job.surplus.add(run.id);
+    return;
+  }
+  task.attempts = Math.max(task.attempts, run.attempt);
+  task.runs.add(run.id);
+  job.retries.delete(run.index);
+}
+
+/** The loss that was charged to the task turned out to be none. */
+export function jobRunReinstated(job: Job, run: Run): void {
+  jobRunOpened(job, run);
+  const task = job.tasks.get(run.index);
+  if (!task) return;
+  task.nodeFailures -= 1;
+  task.failedOn = task.failedOn.filter((node) => node !== run.node);
+}
+
+export function jobRunEnded(state: State, job: Job, run: Run, { timeMs }: Moment): void {
+  job.surplus.delete(run.id);
+  const task = job.tasks.get(run.index);
+  if (!task?.runs.delete(run.id)) return;
+
+  const ending = endingOf(run);
+  if (ending === 'succeeded') {
+    endTask(job, run.index, task, 'succeeded');
+    return;
+  }
+  if (ending === 'ownFailure') task.ownFailures += 1;
+  if (ending === 'nodeFailure') task.nodeFailures += 1;
+  if (wasKilledAtItsCap(run)) task.killedAtBytes = Math.max(task.killedAtBytes ?? 0, run.limits.memoryBytes);
+  else if (ending !== 'withdrawn' && !task.failedOn.includes(run.node)) task.failedOn.push(run.node);
+  if (task.runs.size > 0) return;
+
+  if (task.ownFailures > job.spec.retries || task.nodeFailures > state.policy.placement.nodeRetries) {
+    job.firstFailure ??= `Task ${run.index} ${describeEnding(run)}.`;
+    endTask(job, run.index, task, 'failed');
+  } else {
+    task.queuedAtMs = timeMs;
+    job.retries.add(run.index);
+  }
+}
+
+/** A run that had been given up did its work after all, so its retry is not needed. */
+export function jobRunSucceededLate(state: State, job: Job, run: Run, moment: Moment): void {
+  const task = job.tasks.get(run.index);
+  if (!task) return;
+  endTask(job, run.index, task, 'succeeded');
+  noteWorkload(state, job.key, moment);
+}
+
+function endTask(job: Job, index: number, task: Task, result: 'succeeded' | 'failed'): void {
+  job[result] += 1;
+  job.tasks.delete(index);
+  job.retries.delete(index);
+  for (const runId of task.runs) job.surplus.add(runId);
+}

@@ -1,0 +1,39 @@
+import { dueKeys, nextReminderMs, settleAgenda, type Decider, type Decision } from '@berth/contracts';
+import { decideDeadlines } from './deadlines';
+import { evolve } from './evolve';
+import { decideLiveness, decideMassSilence } from './liveness';
+import { decideDrain } from './maintenance';
+import { Pass } from './pass';
+import { initialState, type State } from './state';
+import { decideStrays } from './strays';
+import { decideWorkloads } from './turns';
+
+function decideNodes(pass: Pass): void {
+  const due = dueKeys(pass.state.agendas.nodes, pass.nowMs);
+  for (const node of due.flatMap((id) => pass.state.nodes.get(id) ?? [])) {
+    if (pass.full) return;
+    decideLiveness(pass, node);
+    decideStrays(pass, node);
+    decideDrain(pass, node);
+  }
+  if (due.length > 0) decideMassSilence(pass);
+}
+
+export function runPass(pass: Pass): Decision[] {
+  decideNodes(pass);
+  decideDeadlines(pass);
+  decideWorkloads(pass);
+  return pass.decisions;
+}
+
+/** Turns the difference between what is wanted and what runs into commands. It alone books capacity. */
+export const placement: Decider<State> = {
+  name: 'placement',
+  version: 1,
+  stateVersion: 1,
+  initial: initialState,
+  evolve,
+  decide: (state, nowMs) => runPass(new Pass(state, nowMs)),
+  settle: ({ agendas }, pass) => Object.values(agendas).forEach((agenda) => settleAgenda(agenda, pass)),
+  wakeAt: ({ agendas }) => nextReminderMs(...Object.values(agendas)),
+};

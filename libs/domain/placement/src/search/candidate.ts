@@ -1,0 +1,96 @@
+import type { Gpu, GpuShare, Labels, Resources, Runtime } from '@berth/contracts';
+import type { Override, Seniority } from '../state';
+
+export const WHOLE_GPU = 1000;
+
+export type Availability = 'ready' | 'suspect' | 'lost' | 'returning' | 'cordoned' | 'quarantined' | 'observing';
+
+/** What the nodes of one pool have in common, so that it is checked once for all of them. */
+export interface Traits {
+  key: string;
+  availability: Availability;
+  runtimes: Runtime[];
+  gpuModels: string[];
+  /** Only the labels that some workload or rule mentions. */
+  labels: Labels;
+}
+
+/** An amount of room. A branch of the index holds the largest of each figure among its nodes. */
+export interface Room extends Resources {
+  wholeGpus: number;
+  /** On the emptiest device. */
+  gpuMillis: number;
+}
+
+export interface Device extends Gpu {
+  freeMillis: number;
+}
+
+/** A node as the search sees it. It is never changed in place, so a pass can book on a copy and caches stay true. */
+export interface Candidate {
+  id: string;
+  traits: Traits;
+  /** When empty, within the policy's fill limit. */
+  usable: Room;
+  free: Room;
+  devices: Device[];
+  ports: number[];
+  runs: number;
+  reputation: number;
+  probation: 'no' | 'open' | 'taken';
+  overrides: Override[];
+  reservedFor: Seniority | undefined;
+}
+
+export interface Booking extends Resources {
+  gpus?: GpuShare[];
+  port?: number;
+}
+
+export function roomOf({ cpuMillis, memoryBytes }: Resources, devices: readonly Device[]): Room {
+  const room = { cpuMillis, memoryBytes, wholeGpus: 0, gpuMillis: 0 };
+  for (const { freeMillis } of devices) {
+    room.wholeGpus += Number(freeMillis === WHOLE_GPU);
+    room.gpuMillis = Math.max(room.gpuMillis, freeMillis);
+  }
+  return room;
+}
+
+export function freeGpuMillis(devices: readonly Device[]): number {
+  return devices.reduce((sum, device) => sum + device.freeMillis, 0);
+}
+
+function shift(node: Candidate, { cpuMillis, memoryBytes, gpus }: Booking, sign: 1 | -1): Candidate {
+  const devices = gpus
+    ? node.devices.map((device) => {
+        const share = gpus.find(({ id }) => id === device.id);
+        return share ? { ...device, freeMillis: device.freeMillis - sign * share.millis } : device;
+      })
+    : node.devices;
+  const left = {
+    cpuMillis: node.free.cpuMillis - sign * cpuMillis,
+    memoryBytes: node.free.memoryBytes - sign * memoryBytes,
+  };
+  return { ...node, devices, free: roomOf(left, devices) };
+}
+
+export function withRun(node: Candidate, booking: Booking): Candidate {
+  const next = shift(node, booking, 1);
+  next.runs += 1;
+  if (booking.port !== undefined) next.ports = [...node.ports, booking.port];
+  if (node.probation === 'open') next.probation = 'taken';
+  return next;
+}
+
+export function withoutRun(node: Candidate, booking: Booking): Candidate {
+  return {
+    ...shift(node, booking, -1),
+    runs: node.runs - 1,
+    ports: node.ports.filter((port) => port !== booking.port),
+  };
+}
+
+/** The node after one of its runs has grown. */
+export function withGrowth(node: Candidate, growth: Resources): Candidate {
+  return shift(node, growth, 1);
+}

@@ -1,0 +1,93 @@
+import { bySeniority } from '../seniority';
+import { WHOLE_GPU, type Candidate, type Room, type Traits } from './candidate';
+import { allowsModel, canServe } from './gpus';
+import type { Refusal } from './refusal';
+import { labelOf, type Request } from './request';
+
+type Filter<Subject> = (subject: Subject, request: Request) => Refusal | undefined;
+
+function firstRefusal<Subject>(filters: Filter<Subject>[]): Filter<Subject> {
+  return (subject, request) => {
+    for (const filter of filters) {
+      const refusal = filter(subject, request);
+      if (refusal) return refusal;
+    }
+    return undefined;
+  };
+}
+
+const isReady: Filter<Traits> = ({ availability }) => (availability === 'ready' ? undefined : { code: availability });
+
+const hasLabels: Filter<Traits> = ({ labels }, { nodeLabels }) => {
+  for (const [label, wanted] of Object.entries(nodeLabels)) {
+    const found = labelOf(labels, label);
+    if (found !== wanted) return { code: 'labelMismatch', label, found, wanted };
+  }
+  return undefined;
+};
+
+const hasRuntime: Filter<Traits> = ({ runtimes }, request) => {
+  if (request.runtimes.some((runtime) => runtimes.includes(runtime))) return undefined;
+  return { code: 'noRuntime', found: runtimes, wanted: request.runtimes };
+};
+
+const hasGpuModel: Filter<Traits> = ({ gpuModels }, { gpu }) => {
+  if (!gpu || gpuModels.some((model) => allowsModel(gpu, model))) return undefined;
+  return { code: 'noSuchGpu', found: gpuModels, wanted: gpu.models };
+};
+
+// Booked, not used: a quiet run may still grow to its cap.
+const hasCpu: Filter<Room> = ({ cpuMillis: freeMillis }, { limits: { cpuMillis: wantedMillis } }) =>
+  wantedMillis <= freeMillis ? undefined : { code: 'insufficientCpu', freeMillis, wantedMillis };
+
+const hasMemory: Filter<Room> = ({ memoryBytes: freeBytes }, { limits: { memoryBytes: wantedBytes } }) =>
+  wantedBytes <= freeBytes ? undefined : { code: 'insufficientMemory', freeBytes, wantedBytes };
+
+const hasGpus: Filter<Room> = (room, { gpu }) => {
+  if (!gpu) return undefined;
+  const freeMillis = gpu.millis === WHOLE_GPU ? room.wholeGpus * WHOLE_GPU : room.gpuMillis;
+  const wantedMillis = gpu.count * gpu.millis;
+  return wantedMillis <= freeMillis ? undefined : { code: 'insufficientGpu', freeMillis, wantedMillis };
+};
+
+const hasSuitableDevices: Filter<Candidate> = ({ devices }, { gpu }) => {
+  if (!gpu || (gpu.models === undefined && gpu.memoryBytes === undefined)) return undefined;
+  const free = devices.reduce((sum, device) => sum + Number(canServe(device, gpu)), 0);
+  return gpu.count <= free ? undefined : { code: 'unsuitableGpu', free, wanted: gpu };
+};
+
+const hasPort: Filter<Candidate> = ({ ports }, { port }) =>
+  port !== undefined && ports.includes(port) ? { code: 'portTaken', port } : undefined;
+
+const isBelowMaxPerNode: Filter<Candidate> = ({ id }, { maxPerNode, siblings }) =>
+  maxPerNode !== undefined && siblings.booked(id) >= maxPerNode ? { code: 'maxPerNode', maxPerNode } : undefined;
+
+const isNotOnTrial: Filter<Candidate> = ({ probation }) => (probation === 'taken' ? { code: 'onTrial' } : undefined);
+
+const isNotReserved: Filter<Candidate> = ({ reservedFor }, { seniority }) =>
+  reservedFor && bySeniority(reservedFor, seniority) < 0 ? { code: 'reserved', holder: reservedFor.key } : undefined;
+
+const isNotShunned: Filter<Candidate> = ({ id }, { shunned }) =>
+  shunned.includes(id) ? { code: 'failedHere' } : undefined;
+
+/* Filters come in three lists by what they look at, so that one check can refuse a whole pool or branch. */
+
+/** Whether such nodes could ever take the request, were they ready. */
+export const refuseKind = firstRefusal([hasLabels, hasRuntime, hasGpuModel]);
+export const refuseTraits = firstRefusal([isReady, refuseKind]);
+export const refuseRoom = firstRefusal([hasCpu, hasMemory, hasGpus]);
+const refuseOwn = firstRefusal([
+  hasSuitableDevices,
+  hasPort,
+  isBelowMaxPerNode,
+  isNotOnTrial,
+  isNotReserved,
+  isNotShunned,
+]);
+
+/** For a node whose pool has passed. */
+export const refuseInPool: Filter<Candidate> = (node, request) =>
+  refuseRoom(node.free, request) ?? refuseOwn(node, request);
+
+export const refuseNode: Filter<Candidate> = (node, request) =>
+  refuseTraits(node.traits, request) ?? refuseInPool(node, request);

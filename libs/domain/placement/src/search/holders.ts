@@ -1,0 +1,48 @@
+import type { Candidate } from './candidate';
+import { refuseKind, refuseRoom } from './filters';
+import type { Fleet, Pool } from './fleet';
+import { suits } from './gpus';
+import type { Request } from './request';
+import type { Branch } from './tree';
+
+/* Questions about what nodes could hold if they were empty, rather than what they have room for now. */
+
+function suitablePools(fleet: Fleet, request: Request, among: 'ready' | 'all'): Pool[] {
+  return [...fleet.pools()].filter(
+    ({ traits }) => (among === 'all' || traits.availability === 'ready') && !refuseKind(traits, request),
+  );
+}
+
+/** The nodes that could hold the request, found as they are asked for. */
+export function* holders(fleet: Fleet, request: Request, among: 'ready' | 'all'): Generator<Candidate> {
+  const { gpu } = request;
+  const pending: (Branch | undefined)[] = suitablePools(fleet, request, among).map(({ root }) => root);
+  while (pending.length > 0) {
+    const branch = pending.pop();
+    if (!branch || refuseRoom(branch.usable, request)) continue;
+    pending.push(...branch.children);
+    for (const node of branch.nodes) {
+      if (refuseRoom(node.usable, request)) continue;
+      if (!gpu || node.devices.filter((device) => suits(device, gpu)).length >= gpu.count) yield node;
+    }
+  }
+}
+
+/** Whether a ready node that the task has not failed on could hold it. */
+export function hasUntriedHolder(fleet: Fleet, request: Request): boolean {
+  for (const { id } of holders(fleet, request, 'ready')) {
+    if (!request.shunned.includes(id)) return true;
+  }
+  return false;
+}
+
+/** The most memory, up to `wantedBytes`, that a ready node which could hold the request has to give. */
+export function largestMemoryBytes(fleet: Fleet, request: Request, wantedBytes: number): number {
+  let largestBytes = request.limits.memoryBytes;
+  const ceilingBytes = Math.max(...suitablePools(fleet, request, 'ready').map(({ root }) => root.usable.memoryBytes));
+  for (const { usable } of holders(fleet, request, 'ready')) {
+    largestBytes = Math.max(largestBytes, usable.memoryBytes);
+    if (largestBytes >= Math.min(wantedBytes, ceilingBytes)) break;
+  }
+  return Math.min(largestBytes, wantedBytes);
+}

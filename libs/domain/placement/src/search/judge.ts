@@ -1,0 +1,114 @@
+import { compareText, type Policy } from '@berth/contracts';
+import type { Candidate, Traits } from './candidate';
+import type { Fleet } from './fleet';
+import type { Mix } from './mix';
+import { packStrategy } from './pack';
+import type { Request } from './request';
+import { familiarityScore, overrideScore, rulesScore, spreadScore, wasmScore, type Crowding } from './scores';
+import { spreadStrategy, type Strategy } from './strategy';
+import type { Branch } from './tree';
+
+/** Orders nodes as the sums of their scores do, and unlike those needs no winner to measure the spread against. */
+export interface Rank extends Crowding {
+  override: number;
+  points: number;
+  id: string;
+}
+
+/** Negative if `a` wins. */
+export function byRank(a: Rank, b: Rank): number {
+  return (
+    b.override - a.override ||
+    a.inZone - b.inZone ||
+    a.onNode - b.onNode ||
+    b.points - a.points ||
+    compareText(a.id, b.id)
+  );
+}
+
+export type ScoreParts = Partial<
+  Record<
+    'override' | 'spread' | 'reputation' | 'familiarity' | 'rules' | 'wasm' | Strategy['name'] | 'scarcity',
+    number
+  >
+>;
+
+export interface Circumstances {
+  fleet: Fleet;
+  policy: Policy['placement'];
+  mix: Mix;
+  nowMs: number;
+}
+
+/** Scores nodes for one request. Placing and explaining both ask it. */
+export class Judge {
+  readonly strategy: Strategy;
+  private readonly poolPoints = new Map<string, number>();
+
+  constructor(
+    readonly request: Request,
+    private readonly circumstances: Circumstances,
+  ) {
+    const { policy, mix, fleet } = circumstances;
+    this.strategy = policy.strategy === 'pack' ? packStrategy(request, mix, fleet) : spreadStrategy(request);
+  }
+
+  rank(node: Candidate): Rank {
+    const { request } = this;
+    return {
+      override: overrideScore(node, request, this.circumstances.nowMs),
+      inZone: request.siblings.inZone(node.traits.labels),
+      onNode: request.siblings.onNode(node.id),
+      points: node.reputation + this.strategy.fit(node) + this.pointsOf(node.traits) + familiarityScore(node, request),
+      id: node.id,
+    };
+  }
+
+  /** No node of the branch ranks higher, except a forced or a familiar one. */
+  ceiling(branch: Branch, traits: Traits): Rank {
+    const { points, id } = this.strategy.ceiling(branch);
+    const inZone = this.request.siblings.inZone(traits.labels);
+    return { override: 0, inZone, onNode: 0, points: points + this.pointsOf(traits), id };
+  }
+
+  /** A node's score by part, beside the winner's. Parts that are zero are left out, except the two that always count. */
+  parts(node: Candidate, winner: Crowding): ScoreParts {
+    const { request, strategy } = this;
+    const rank = this.rank(node);
+    const parts: ScoreParts = {
+      override: rank.override,
+      spread: spreadScore(rank, winner),
+      reputation: node.reputation,
+      familiarity: familiarityScore(node, request),
+      rules: rulesScore(node.traits, request, this.circumstances.policy.rules),
+      wasm: wasmScore(node.traits, request),
+      [strategy.name]: strategy.fit(node),
+      scarcity: strategy.scarcity(node.traits),
+    };
+    const shown = Object.entries(parts).filter(
+      ([name, points]) => points !== 0 || name === 'reputation' || name === strategy.name,
+    );
+    return Object.fromEntries(shown.map(([name, points]) => [name, Math.round(points * 1000) / 1000 || 0]));
+  }
+
+  private pointsOf(traits: Traits): number {
+    let points = this.poolPoints.get(traits.key);
+    if (points === undefined) {
+      const rules = rulesScore(traits, this.request, this.circumstances.policy.rules);
+      points = rules + wasmScore(traits, this.request) + this.strategy.scarcity(traits);
+      this.poolPoints.set(traits.key, points);
+    }
+    return points;
+  }
+}
+
+export function totalOf(parts: ScoreParts): number {
+  return Math.round(Object.values(parts).reduce((sum, points) => sum + points, 0) * 1000) / 1000;
+}
+
+/** `reputation 10, headroom 4.5`. */
+export function describeParts(parts: ScoreParts): string {
+  return Object.entries(parts)
+    .map(([name, points]) => `${name} ${points}`)
+    .join(', ');
+}

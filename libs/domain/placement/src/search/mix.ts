@@ -1,0 +1,52 @@
+import type { GpuRequest, Resources } from '@berth/contracts';
+
+const MAX_SHAPES = 256;
+/** Past this many requests the counts are halved, so that the mix follows what is asked for lately. */
+const MEMORY_REQUESTS = 50_000;
+
+export interface Shape extends Resources {
+  gpu: GpuRequest | undefined;
+}
+
+/** The shapes of request seen so far, and the share of each. It is replaced, never changed, so caches may key on it. */
+export interface Mix {
+  shapes: (Shape & { share: number })[];
+}
+
+export interface Demand {
+  counts: Map<string, { shape: Shape; count: number }>;
+  total: number;
+  /** The total when the mix was last drawn. */
+  totalInMix: number;
+  mix: Mix;
+}
+
+export function newDemand(): Demand {
+  return { counts: new Map(), total: 0, totalInMix: 0, mix: { shapes: [] } };
+}
+
+export function shapeKey({ cpuMillis, memoryBytes, gpu }: Shape): string {
+  const devices = gpu ? JSON.stringify([gpu.count, gpu.millis, gpu.models, gpu.memoryBytes]) : '';
+  return `${cpuMillis} ${memoryBytes} ${devices}`;
+}
+
+/** Counts requests as they arrive. The mix is drawn again when they have grown by a quarter, or by 500. */
+export function countRequests(demand: Demand, shape: Shape, count: number): void {
+  if (count === 0) return;
+  const key = shapeKey(shape);
+  demand.counts.set(key, { shape, count: count + (demand.counts.get(key)?.count ?? 0) });
+  demand.total += count;
+  if (demand.total - demand.totalInMix >= Math.min(demand.totalInMix / 4, 500)) redraw(demand);
+}
+
+function redraw(demand: Demand): void {
+  const scale = demand.total > MEMORY_REQUESTS ? MEMORY_REQUESTS / 2 / demand.total : 1;
+  const commonest = [...demand.counts].sort(([, a], [, b]) => b.count - a.count);
+  const kept = commonest.slice(0, 4 * MAX_SHAPES);
+  demand.counts = new Map(kept.map(([key, { shape, count }]) => [key, { shape, count: count * scale }]));
+  demand.total = demand.totalInMix = demand.total * scale;
+
+  const mixed = commonest.slice(0, MAX_SHAPES).map(([, entry]) => entry);
+  const mixedCount = mixed.reduce((sum, { count }) => sum + count, 0);
+  demand.mix = { shapes: mixed.map(({ shape, count }) => ({ ...shape, share: count / mixedCount })) };
+}

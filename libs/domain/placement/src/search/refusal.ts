@@ -1,0 +1,96 @@
+import { count, formatBytes, formatMillis, type GpuRequest, type Runtime } from '@berth/contracts';
+import { WHOLE_GPU, type Availability } from './candidate';
+
+/** Why a filter removed a node, with the figures. It is worded only when it is recorded or shown. */
+export type Refusal =
+  | { code: Exclude<Availability, 'ready'> | 'onTrial' | 'failedHere' }
+  | { code: 'labelMismatch'; label: string; found: string | undefined; wanted: string }
+  | { code: 'noRuntime'; found: Runtime[]; wanted: Runtime[] }
+  | { code: 'noSuchGpu'; found: string[]; wanted: string[] | undefined }
+  | { code: 'insufficientCpu' | 'insufficientGpu'; freeMillis: number; wantedMillis: number }
+  | { code: 'insufficientMemory'; freeBytes: number; wantedBytes: number }
+  | { code: 'unsuitableGpu'; free: number; wanted: GpuRequest }
+  | { code: 'portTaken'; port: number }
+  | { code: 'maxPerNode'; maxPerNode: number }
+  | { code: 'reserved'; holder: string };
+
+export type RefusalCounts = Partial<Record<Refusal['code'], number>>;
+
+/** Each reads on from a number of nodes. In the order of the filters: the later, the nearer a node came to fitting. */
+const SUMMARIES: Record<Refusal['code'], string> = {
+  observing: 'only observing',
+  lost: 'lost',
+  returning: 'returning',
+  suspect: 'suspect',
+  cordoned: 'cordoned',
+  quarantined: 'quarantined',
+  labelMismatch: 'without the labels',
+  noRuntime: 'without the runtime',
+  noSuchGpu: 'without such a GPU',
+  insufficientCpu: 'short of CPU',
+  insufficientMemory: 'short of memory',
+  insufficientGpu: 'short of GPUs',
+  unsuitableGpu: 'short of suitable GPUs',
+  portTaken: 'with the port taken',
+  maxPerNode: 'at maxPerNode',
+  onTrial: 'on probation',
+  reserved: 'reserved for other work',
+  failedHere: 'already failed on',
+};
+
+/** The codes that occur, in the order of the filters. */
+export function codesOf(refused: RefusalCounts): Refusal['code'][] {
+  return (Object.keys(SUMMARIES) as Refusal['code'][]).filter((code) => refused[code] !== undefined);
+}
+
+/** `1 suspect, 3 short of memory`. */
+export function summarise(refused: RefusalCounts): string {
+  return codesOf(refused)
+    .map((code) => `${refused[code] ?? 0} ${SUMMARIES[code]}`)
+    .join(', ');
+}
+
+/** `2 A10 or T4 GPUs with 16Gi`, `0.25 GPU`. */
+export function describeGpus({ count: devices, millis, models, memoryBytes }: GpuRequest): string {
+  const noun = models ? `${models.join(' or ')} GPU` : 'GPU';
+  const amount = millis < WHOLE_GPU ? `${millis / WHOLE_GPU} ${noun}` : count(devices, noun);
+  return memoryBytes === undefined ? amount : `${amount} with ${formatBytes(memoryBytes)}`;
+}
+
+/** Reads on from the node's id: `has 6Gi free, 8Gi wanted`. */
+export function describeRefusal(refusal: Refusal): string {
+  switch (refusal.code) {
+    case 'labelMismatch': {
+      const found = refusal.found === undefined ? `no label ${refusal.label}` : `${refusal.label}=${refusal.found}`;
+      return `has ${found}, ${refusal.label}=${refusal.wanted} wanted`;
+    }
+    case 'noRuntime':
+      return `runs ${refusal.found.join(' and ')}, ${refusal.wanted.join(' or ')} wanted`;
+    case 'noSuchGpu':
+      return `has ${refusal.found.join(' and ') || 'no'} GPUs, ${refusal.wanted?.join(' or ') ?? 'one'} wanted`;
+    case 'insufficientCpu':
+      return `has ${formatMillis(Math.max(0, refusal.freeMillis))} CPU free, ${formatMillis(refusal.wantedMillis)} wanted`;
+    case 'insufficientMemory':
+      return `has ${formatBytes(Math.max(0, refusal.freeBytes))} free, ${formatBytes(refusal.wantedBytes)} wanted`;
+    case 'insufficientGpu': {
+      const where = refusal.wantedMillis < WHOLE_GPU ? ' on its emptiest device' : '';
+      return `has ${count(refusal.freeMillis / WHOLE_GPU, 'GPU')} free${where}, ${refusal.wantedMillis / WHOLE_GPU} wanted`;
+    }
+    case 'unsuitableGpu':
+      return `has ${count(refusal.free, 'such GPU')} free, ${describeGpus(refusal.wanted)} wanted`;
+    case 'portTaken':
+      return `has another run on port ${refusal.port}`;
+    case 'maxPerNode':
+      return `already has the ${count(refusal.maxPerNode, 'run')} that maxPerNode allows`;
+    case 'reserved':
+      return `is reserved for ${refusal.holder.replace('/', ' ')}`;
+    case 'onTrial':
+      return 'is on probation, and its trial run has not ended';
+    case 'failedHere':
+      return 'has already failed this task';
+    case 'returning':
+      return 'was lost, and its stray runs have not stopped yet';
+    default:
+      return `is ${SUMMARIES[refusal.code]}`;
+  }
+}

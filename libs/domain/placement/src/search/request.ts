@@ -1,0 +1,67 @@
+import type { GpuRequest, Labels, Launch, Resources, Runtime } from '@berth/contracts';
+import type { Seniority } from '../state';
+
+/** What one run needs of a node, and what its workload prefers. */
+export interface Request {
+  workload: string;
+  seniority: Seniority;
+  limits: Resources;
+  gpu: GpuRequest | undefined;
+  /** Those that the workload has something to start on, the preferred one first. */
+  runtimes: Runtime[];
+  nodeLabels: Labels;
+  port: number | undefined;
+  maxPerNode: number | undefined;
+  /** The nodes that this task has failed on. */
+  shunned: readonly string[];
+  /** Earlier successes of the workload, by node. */
+  familiarity: ReadonlyMap<string, number>;
+  siblings: Siblings;
+}
+
+/** With an image or a module, `command` holds its arguments, and is no program to start on the host. */
+export function runtimesOf({ command, image, wasm }: Launch): Runtime[] {
+  const runtimes: Runtime[] = [];
+  if (wasm !== undefined) runtimes.push('wasm');
+  if (image !== undefined) runtimes.push('container');
+  if (command !== undefined && image === undefined) runtimes.push('process');
+  return runtimes;
+}
+
+export function labelOf(labels: Labels, key: string): string | undefined {
+  return Object.hasOwn(labels, key) ? labels[key] : undefined;
+}
+
+function increase<Key>(counts: Map<Key, number>, key: Key, by: number): void {
+  counts.set(key, (counts.get(key) ?? 0) + by);
+}
+
+/** Where a workload's other runs are. It grows as a pass places more of them. */
+export class Siblings {
+  private readonly bookedOnNode = new Map<string, number>();
+  private readonly stayingOnNode = new Map<string, number>();
+  private readonly stayingInZone = new Map<string | undefined, number>();
+
+  constructor(private readonly spread: { overNodes: boolean; byLabel: string | undefined }) {}
+
+  /** A run that is on its way out still counts towards `maxPerNode`, but no longer towards the spread. */
+  add(node: string, labels: Labels, staying: boolean): void {
+    increase(this.bookedOnNode, node, 1);
+    if (!staying) return;
+    if (this.spread.overNodes) increase(this.stayingOnNode, node, 1);
+    if (this.spread.byLabel !== undefined) increase(this.stayingInZone, labelOf(labels, this.spread.byLabel), 1);
+  }
+
+  booked(node: string): number {
+    return this.bookedOnNode.get(node) ?? 0;
+  }
+
+  onNode(node: string): number {
+    return this.stayingOnNode.get(node) ?? 0;
+  }
+
+  /** Nodes that lack the `spreadBy` label count as one more of its values. */
+  inZone(labels: Labels): number {
+    return this.spread.byLabel === undefined ? 0 : (this.stayingInZone.get(labelOf(labels, this.spread.byLabel)) ?? 0);
+  }
+}

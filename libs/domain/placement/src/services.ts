@@ -1,0 +1,134 @@
+import type { LogEvent, ServiceSpec } from '@berth/contracts';
+import { noteWorkload, remindWorkload } from './attention';
+import { describeEnding, endingOf } from './ending';
+import { leaveQueue } from './queue';
+import { sameJson } from './same-json';
+import { runsOf, workloadKey, type Moment, type Revision, type Run, type Service, type State } from './state';
+import { admit, retire } from './workloads';
+
+/** A replica that stayed up for this many times the longest back-off starts again with the shortest. */
+const FORGIVEN_AFTER_BACKOFFS = 2;
+
+export function serviceOf(state: State, name: string): Service | undefined {
+  const workload = state.workloads.get(workloadKey({ workload: name }));
+  return workload?.kind === 'service' ? workload : undefined;
+}
+
+/** What new runs start from: the applied revision, or the last one that worked if the roll has stopped. */
+export function wantedRevision({ roll, revision, spec }: Service): Revision {
+  return roll?.halted ? roll.from : { revision, template: spec.template };
+}
+
+export function isProven(state: State, { startedAtMs }: Run, nowMs: number): boolean {
+  return startedAtMs !== undefined && nowMs >= startedAtMs + state.policy.placement.provenAfterMs;
+}
+
+export function evolveServiceApplied(state: State, event: LogEvent<'berth.service.applied'>): void {
+  const spec = event.data;
+  const service = serviceOf(state, spec.name);
+  if (!service) {
+    admit(state, newService(spec, event), spec.replicas, event);
+    return;
+  }
+  if (!service.deleted && sameJson(service.spec, spec)) return;
+
+  const revised = !sameJson(service.spec.template, spec.template);
+  const moreRuns = revised ? spec.replicas : Math.max(0, spec.replicas - service.spec.replicas);
+  leaveQueue(state, service, event);
+  if (revised) revise(state, service, spec);
+  service.spec = spec;
+  service.priority = spec.priority;
+  service.deleted = false;
+  admit(state, service, moreRuns, event);
+}
+
+function newService(spec: ServiceSpec, { position }: Moment): Service {
+  const { name, priority } = spec;
+  return {
+    ...{ kind: 'service', key: workloadKey({ workload: name }), name, priority, position, spec },
+    revision: 1,
+    lastRevision: 1,
+    proven: false,
+    deleted: false,
+    runs: new Set(),
+    replicas: new Map(),
+  };
+}
+
+function revise(state: State, service: Service, { template }: ServiceSpec): void {
+  const running = runsOf(state, service.runs).filter((run) => run.startedAtMs !== undefined && !run.stop);
+  const rolledOut = running.every((run) => run.revision === service.revision) && (running.length > 0 || service.proven);
+  const earlier = service.roll?.from;
+  const from =
+    rolledOut && !service.roll?.halted ? { revision: service.revision, template: service.spec.template } : earlier;
+
+  // Going back to the version that was being replaced keeps the replicas that still run it.
+  service.revision = earlier && sameJson(earlier.template, template) ? earlier.revision : ++service.lastRevision;
+  const floor = new Set(running.map(({ index }) => index)).size;
+  service.roll = from && { from, floor, failures: 0 };
+  service.proven = false;
+  for (const replica of service.replicas.values()) Object.assign(replica, { crashes: 0, notBeforeMs: 0 });
+}
+
+export function evolveServiceDeleted(state: State, event: LogEvent<'berth.service.deleted'>): void {
+  const service = serviceOf(state, event.data.name);
+  if (!service) return;
+  service.deleted = true;
+  noteWorkload(state, service.key, event);
+}
+
+export function evolveServiceRemoved(state: State, event: LogEvent<'berth.service.removed'>): void {
+  const service = serviceOf(state, event.data.workload);
+  if (service?.deleted && service.runs.size === 0) retire(state, service, 0, event);
+}
+
+export function evolveHalted(state: State, event: LogEvent<'berth.service.halted'>): void {
+  const service = serviceOf(state, event.data.workload);
+  if (!service?.roll || service.revision !== event.data.revision) return;
+  service.roll.halted = event.data.reason;
+  leaveQueue(state, service, event);
+  for (const replica of service.replicas.values()) Object.assign(replica, { crashes: 0, notBeforeMs: 0 });
+  noteWorkload(state, service.key, event);
+}
+
+export function serviceRunOpened(service: Service, { index, attempt }: Run): void {
+  service.replicas.set(index, { crashes: 0, ...service.replicas.get(index), attempts: attempt, notBeforeMs: 0 });
+}
+
+/** Has the service looked at now, and again when the run counts as proven. */
+export function serviceRunStarted(state: State, { key }: Service, { id, startedAtMs }: Run, moment: Moment): void {
+  if (startedAtMs === undefined) return;
+  noteWorkload(state, key, moment);
+  remindWorkload(state, key, id, startedAtMs + state.policy.placement.provenAfterMs, moment);
+}
+
+export function watchProofs(state: State, service: Service, moment: Moment): void {
+  for (const run of runsOf(state, service.runs)) serviceRunStarted(state, service, run, moment);
+}
+
+export function serviceRunEnded(state: State, service: Service, run: Run, moment: Moment): void {
+  const current = run.revision === service.revision;
+  service.proven ||= current && isProven(state, run, moment.timeMs);
+  if (endingOf(run) === 'withdrawn' || run.lost?.reason.code === 'nodeLost' || run.outcome?.result === 'lost') return;
+
+  const { roll } = service;
+  if (roll && current && roll.from.revision !== run.revision && isRolling(state, service, moment.timeMs)) {
+    roll.failures += 1;
+    roll.lastFailure = `${run.id} ${describeEnding(run)}`;
+  }
+
+  const replica = service.replicas.get(run.index);
+  if (!replica || run.revision !== wantedRevision(service).revision) return;
+  const { restartBackoffMs, maxRestartBackoffMs } = state.policy.placement;
+  const upMs = moment.timeMs - (run.startedAtMs ?? moment.timeMs);
+  replica.crashes = upMs >= FORGIVEN_AFTER_BACKOFFS * maxRestartBackoffMs ? 1 : replica.crashes + 1;
+  replica.notBeforeMs = moment.timeMs + Math.min(restartBackoffMs * 2 ** (replica.crashes - 1), maxRestartBackoffMs);
+  remindWorkload(state, service.key, String(run.index), replica.notBeforeMs, moment);
+}
+
+/** A roll is under way until the old runs are gone and a new one has stayed up. */
+function isRolling(state: State, service: Service, nowMs: number): boolean {
+  const runs = runsOf(state, service.runs);
+  if (runs.some((run) => run.revision !== service.revision && !run.stop)) return true;
+  return !service.proven && !runs.some((run) => run.revision === service.revision && isProven(state, run, nowMs));
+}
