@@ -5,6 +5,9 @@ import { hostApp } from './host-app';
 import type { Part } from './parts';
 
 const starters: Record<Part, (servers: ServerUrls, port: number) => Promise<RunningApp>> = {
+  placement: async (servers) => (await import('@berth/placement-app')).start(servers),
+  reputation: async (servers) => (await import('@berth/reputation-app')).start(servers),
+  sizing: async (servers) => (await import('@berth/sizing-app')).start(servers),
   api: async (servers, port) => {
     const token = process.env.BERTH_TOKEN || undefined;
     return (await import('@berth/api')).start({ ...servers, host: LOOPBACK, port, token });

@@ -1,0 +1,100 @@
+import { syncDigest } from '@berth/bus';
+import type { Delivery } from '@berth/bus/transport';
+import {
+  KiB,
+  nodeId,
+  nodeOfSubject,
+  plainWording,
+  subjects,
+  syncRequest,
+  type HeldRun,
+  type SyncAnswer,
+  type SyncCorrections,
+  type SyncRequest,
+} from '@berth/contracts';
+import { agreedHoldings, compareHoldings, type PlacementState } from '@berth/placement';
+import { Connections, Runtime } from '@berth/service-runtime/service';
+import { Controller, Inject } from '@nestjs/common';
+import { MessagePattern } from '@nestjs/microservices';
+import { readCommands } from './commands';
+import { Roster } from './roster';
+import { Watchman } from './watchman';
+
+/* An answer must fit in one message. What it leaves out comes with the next. */
+const MAX_COMMANDS = 64;
+const MAX_COMMAND_BYTES = 256 * KiB;
+const MAX_LISTED = 400;
+const CATCH_UP_WITHIN_MS = 2000;
+
+/** Tells an agent how the log differs from what it holds. Every instance hears the question, and the leader answers. */
+@Controller()
+export class SyncController {
+  constructor(
+    @Inject(Runtime) private readonly runtime: Runtime<PlacementState>,
+    @Inject(Connections) private readonly connections: Connections,
+    @Inject(Roster) private readonly roster: Roster,
+    @Inject(Watchman) private readonly watchman: Watchman,
+  ) {}
+
+  @MessagePattern(subjects.sync('*'))
+  async sync({ subject, body }: Delivery): Promise<SyncAnswer | undefined> {
+    const node = nodeOfSubject(subject);
+    if (!this.runtime.leading || !nodeId.safeParse(node).success) return undefined;
+    const request = syncRequest.safeParse(body, { error: plainWording });
+    if (!request.success) {
+      const [issue] = request.error.issues;
+      return { status: 'invalid', message: `${issue?.path.join('.') || 'sync'}: ${issue?.message ?? 'is invalid'}` };
+    }
+    try {
+      return await this.answer(node, request.data);
+    } catch (error) {
+      // The log is away, which the runtime reports. The agent asks again.
+      this.connections.logger.debug({ err: error, node }, 'A sync went unanswered.');
+      return undefined;
+    }
+  }
+
+  private async answer(node: string, request: SyncRequest): Promise<SyncAnswer | undefined> {
+    const admission = await this.roster.admit(node, request.instance);
+    if (admission === 'unsure') return undefined;
+    if (admission === 'conflict') return { status: 'conflict', message: `Another live agent is already node ${node}.` };
+
+    const { follower } = this.runtime;
+    const seen = request.logId === follower.logId ? request.position : 0;
+    if (seen > follower.folded.position) {
+      const { position } = await this.connections.log.head();
+      if (seen > position) {
+        const message = `Node ${node} has seen position ${seen}, but the log ends at ${position}. Was the database restored?`;
+        return { status: 'ahead', message };
+      }
+      await follower.reach(seen, CATCH_UP_WITHIN_MS);
+    }
+    this.watchman.heard(node);
+
+    if (request.runs) return this.corrections(node, request.runs);
+    const agreed = agreedHoldings(follower.folded.state, node);
+    return agreed && syncDigest(agreed) === request.digest ? this.corrections(node, agreed) : { status: 'sendRuns' };
+  }
+
+  private async corrections(node: string, held: readonly HeldRun[]): Promise<SyncCorrections> {
+    const { logId, folded } = this.runtime.follower;
+    // Everything that depends on the state is read here, before the follower can move on.
+    const { state, position } = folded;
+    const { commands, unwanted, missing, unreported } = compareHoldings(state, node, held);
+    const needsTelemetry = !state.nodes.get(node)?.described;
+    const finished = held.filter((run) => run.state === 'finished').map(({ runId }) => runId);
+
+    let bytes = 0;
+    const missed = await readCommands(this.connections.log, logId, commands.slice(0, MAX_COMMANDS));
+    return {
+      ...{ status: 'synced', logId, position, needsTelemetry },
+      commands: missed.filter(
+        (command, index) => (bytes += Buffer.byteLength(JSON.stringify(command))) <= MAX_COMMAND_BYTES || index === 0,
+      ),
+      unwanted: unwanted.slice(0, MAX_LISTED),
+      missing: missing.slice(0, MAX_LISTED),
+      unreported: unreported.slice(0, MAX_LISTED),
+      logged: await this.connections.log.withOutcome(node, finished.slice(0, MAX_LISTED), position),
+    };
+  }
+}
