@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { start } from '@berth/agent';
 import { askNode, connectBus } from '@berth/bus';
 import { MiB, parseReport, subjects } from '@berth/contracts';
-import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
 import { startServers } from '../../support/servers';
 
 /* A real agent on a real nats-server, with the test in the leader's seat, so that it can say things in any order. */
@@ -61,8 +61,8 @@ export class Bench {
     onTestFinished(async () => {
       await this.agent?.stop();
       for (const listener of listeners) listener.unsubscribe();
-      this.killLeftovers();
-      rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+      await this.killLeftovers();
+      rmSync(this.folder, { recursive: true, force: true });
       expect(this.reports.filter((report) => !parseReport(this.node, report).ok)).toEqual([]);
     });
   }
@@ -189,12 +189,15 @@ export class Bench {
   }
 
   /** Runs outlive their agent, and must not outlive the test. */
-  private killLeftovers() {
+  private async killLeftovers() {
     const runs = join(this.stateDir, 'runs');
+    const keepers = [];
     for (const name of existsSync(runs) ? readdirSync(runs) : []) {
       const file = join(runs, name, 'status.json');
-      const { root, exit } = existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : {};
+      const { root, exit, keeper } = existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : {};
       if (root && !exit && isRunning(root.pid)) process.kill(-root.pid, 'SIGKILL');
+      if (keeper) keepers.push(keeper.pid);
     }
+    await vi.waitUntil(() => !keepers.some(isRunning), { timeout: 30_000, interval: 20 });
   }
 }

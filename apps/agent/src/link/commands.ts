@@ -33,20 +33,27 @@ export function obey(holdings: Holdings, { type, logid, position, data }: Comman
   const at: Cursor = { logId: logid, position };
   const run = holdings.get(data.runId);
   switch (type) {
-    case 'berth.run.assigned': {
-      if (run) return;
-      const parsed = order.safeParse(data, { error: plainWording });
-      if (parsed.success) return holdings.start(parsed.data, at);
-      const problems = parsed.error.issues.map(({ path, message }) => `${path.join('.')} ${message}`).join('; ');
-      return holdings.answerFor(data, rejected(`This agent does not understand the assign: ${problems}.`), at);
-    }
-    case 'berth.run.unassigned': {
-      const verdict = cancelled(data.reason.message);
-      return run ? holdings.stop(run, verdict) : holdings.answerFor(data, verdict, at);
-    }
+    case 'berth.run.assigned':
+      if (!run) accept(holdings, data, at);
+      break;
+    case 'berth.run.unassigned':
+      if (run) holdings.stop(run, cancelled(data.reason.message));
+      else holdings.answerFor(data, cancelled(data.reason.message), at);
+      break;
     case 'berth.run.resized': {
       const limits = resources.safeParse(data.limits).data;
-      if (run && limits && !isNewer(run, { ...at, position: position - 1 })) holdings.resize(run, limits, at);
+      const obeyed = run && isNewer(run, { ...at, position: position - 1 });
+      if (run && limits && !obeyed) holdings.resize(run, limits, at);
     }
+  }
+}
+
+function accept(holdings: Holdings, data: Command['data'], at: Cursor): void {
+  const parsed = order.safeParse(data, { error: plainWording });
+  if (parsed.success) {
+    holdings.start(parsed.data, at);
+  } else {
+    const problems = parsed.error.issues.map(({ path, message }) => `${path.join('.')} ${message}`).join('; ');
+    holdings.answerFor(data, rejected(`This agent does not understand the assign: ${problems}.`), at);
   }
 }

@@ -36,8 +36,9 @@ export class Reconciler {
   /** Returns false for a command that only a sync can judge. */
   live(received: Command): boolean {
     const { cursor } = this;
-    if (received.data.node !== this.node || this.ahead) return true;
+    if (received.data.node !== this.node) return true;
     if (received.logid !== cursor?.logId) return false;
+    if (this.ahead) return true;
     // The run may have finished and been forgotten since.
     if (received.position <= cursor.position && !this.holdings.get(received.data.runId)) return false;
     obey(this.holdings, received);

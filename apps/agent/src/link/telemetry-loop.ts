@@ -23,6 +23,7 @@ export interface TelemetryContext {
 export class TelemetryLoop {
   private readonly alarm: Alarm;
   private needed = true;
+  private serial = 0;
   private sentAtMs = -Infinity;
 
   constructor(private readonly context: TelemetryContext) {
@@ -31,19 +32,16 @@ export class TelemetryLoop {
 
   /** Ends only by throwing, when the agent stops. */
   async run(onSent: () => void): Promise<never> {
-    const { instance, reporter, describe, takePeaks } = this.context;
     let last: Telemetry | undefined;
-    for (let serial = 1; ; await this.alarm.sleep(LOOK_EVERY_MS)) {
-      const now = await describe();
+    for (;;) {
+      const now = await this.context.describe();
       const due = this.needed || performance.now() - this.sentAtMs >= SEND_EVERY_MS - SECOND_MS;
-      if (!due && last && !differsMaterially(last, now)) continue;
-
-      const [id, telemetry] = [`${instance}-telemetry-${serial++}`, { ...now, runs: takePeaks() }];
-      while (!(await reporter.send('berth.node.telemetry', id, telemetry))) await this.alarm.sleep(RETRY_MS);
-      this.needed = false;
-      this.sentAtMs = performance.now();
-      last = now;
-      onSent();
+      if (due || !last || differsMaterially(last, now)) {
+        await this.send({ ...now, runs: this.context.takePeaks() });
+        last = now;
+        onSent();
+      }
+      await this.alarm.sleep(LOOK_EVERY_MS);
     }
   }
 
@@ -52,6 +50,14 @@ export class TelemetryLoop {
     if (this.needed || performance.now() - this.sentAtMs < RETRY_MS) return;
     this.needed = true;
     this.alarm.ring();
+  }
+
+  private async send(telemetry: Telemetry): Promise<void> {
+    const { instance, reporter } = this.context;
+    const id = `${instance}-telemetry-${++this.serial}`;
+    while (!(await reporter.send('berth.node.telemetry', id, telemetry))) await this.alarm.sleep(RETRY_MS);
+    this.needed = false;
+    this.sentAtMs = performance.now();
   }
 }
 

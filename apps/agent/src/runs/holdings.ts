@@ -111,7 +111,10 @@ export class Holdings {
   private supervise(run: Run): void {
     const { runId, order, outcome, verdict } = run.record;
     if (outcome ?? this.supervised.has(runId)) return;
-    if (!order) return run.finish(verdict ?? verdicts.lost('The agent does not have this run.'));
+    if (!order) {
+      run.finish(verdict ?? verdicts.lost('The agent does not have this run.'));
+      return;
+    }
     const supervisor = new Supervisor(run, order, this.context);
     const done = supervisor.supervise().finally(() => this.supervised.delete(runId));
     this.supervised.set(runId, { supervisor, done });
