@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { identify } from '@berth/launcher';
 
 function markOf(folder: string): string {
   return `${delimiter}${join(folder, 'mark')}`;
@@ -28,4 +29,8 @@ export function kill(pid: number): void {
   } catch {
     // It has ended by itself.
   }
+}
+
+export function isAlive(pid: number): boolean {
+  return identify(pid) !== undefined;
 }

@@ -18,7 +18,7 @@ import {
   type ServerUrls,
 } from '@berth/launcher';
 import { agentSpec, partSpecs } from './app-specs';
-import { say } from './terminal';
+import { say } from '../display/terminal';
 import { warningIn, withoutRepeats } from './warnings';
 
 const REGISTER_WITHIN_MS = 60_000;

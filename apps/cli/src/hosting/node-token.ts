@@ -14,7 +14,7 @@ import {
   type Holder,
 } from '@berth/launcher';
 import { writeJoinFile } from './join-file';
-import { say } from './terminal';
+import { say } from '../display/terminal';
 
 const RELOAD_WITHIN_MS = 20_000;
 

@@ -1,8 +1,9 @@
 import { count } from '@berth/contracts';
-import { dataDirectory, externalServers, getServerPrograms, readClusterFile } from '@berth/launcher';
+import { dataDirectory, externalServers, getServerPrograms, readClusterFile, READY_MESSAGE } from '@berth/launcher';
+import { say } from '../display/terminal';
 import { LocalCluster } from './local-cluster';
 import { stopRequested } from './stop-request';
-import { say, terminalDialogue } from './terminal';
+import { terminalDialogue } from './terminal-dialogue';
 
 export interface UpOptions {
   port?: number;
@@ -25,7 +26,9 @@ export async function up(options: UpOptions): Promise<void> {
     const started = await Promise.race([cluster.start(), stop]);
     if (started) {
       const node = started.node ? `with this machine as node ${started.node}` : 'with no agent';
-      say(`Berth is up at ${started.api}, ${node}.\nIts data and logs are in ${directory}. Ctrl-C stops it.`);
+      say(`Berth is up at ${started.api}, ${node}.`);
+      say(`Its data and logs are in ${directory}. Ctrl-C stops it.`);
+      if (process.connected) process.send?.(READY_MESSAGE);
     }
     await stop;
     say('Stopping.');

@@ -14,8 +14,7 @@ const logLine = z.object({
 /** What a person should see of a line that a child printed, if anything. */
 export function warningIn(name: string, line: string): string | undefined {
   const text = name === 'postgres' || name === 'nats' ? GRAVE_SERVER_LINE.test(line) && line : appWarning(line);
-  // It may quote what a node or a user sent.
-  return text ? `${name}: ${clipText(text.replace(/\p{Cc}+/gu, ' '), 500)}` : undefined;
+  return text ? `${name}: ${clipText(text, 500)}` : undefined;
 }
 
 function appWarning(line: string): string | undefined {

@@ -12,6 +12,7 @@ export {
 } from './local-servers';
 export { announceCredentials, CREDENTIALS_CHANGED, joinFileOf, reloadNatsUsers } from './nats-users';
 export { LOOPBACK } from './ports';
+export { identify } from './processes/identity';
 export { READY_MESSAGE, type ProcessSpec } from './processes/supervised-process';
 export { Supervisor } from './processes/supervisor';
 export { readStoredFile, writeStoredFile } from './stored-file';

@@ -44,7 +44,9 @@ export function fromCondaForge(name: string, version?: number): Source | undefin
       fillCache(version ? `${name}-${version}` : name, async (folder) => {
         const [prefix, root] = [join(folder, 'env'), join(folder, 'download')];
         const places = ['--prefix', prefix, '--root-prefix', root, '--override-channels', '--channel', 'conda-forge'];
-        await runTool(micromamba, ['create', '--yes', ...places, version ? `${name}=${version}` : name]);
+        await runTool(micromamba, ['create', '--yes', ...places, version ? `${name}=${version}` : name], {
+          env: { ...process.env, MAMBA_REGISTER_ENVS: 'false' },
+        });
         await rm(root, { recursive: true, force: true });
         return join(prefix, 'bin');
       }),

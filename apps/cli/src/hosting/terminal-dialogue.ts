@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { createInterface } from 'node:readline/promises';
 import type { Dialogue } from '@berth/launcher';
-
-export function say(text: string): void {
-  process.stderr.write(`${text}\n`);
-}
+import { say } from '../display/terminal';
 
 /** With nobody at a terminal to ask, the answer is no. */
 export function terminalDialogue(agreed: boolean): Dialogue {
-  return { say, confirm: async () => agreed || (process.stdin.isTTY && (await askYes('Run them? [y/N] '))) };
+  return {
+    say: (text) => text.split('\n').forEach(say),
+    confirm: async () => agreed || (process.stdin.isTTY && (await askYes('Run them? [y/N] '))),
+  };
 }
 
 async function askYes(question: string): Promise<boolean> {
