@@ -6,6 +6,7 @@ export const limits = {
   applyBytes: 64 * 1024 * 1024,
   /** Of one file for `berth apply`. YAML takes far more time and memory to read than a request does. */
   fileBytes: 16 * 1024 * 1024,
+  fileTokens: 3_000_000,
   /** Lists and mappings within one another, in a request or a file. */
   nesting: 32,
   pageItems: 10_000,

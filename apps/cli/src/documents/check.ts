@@ -1,11 +1,12 @@
 import { InputError, parseDocuments, type DocumentProblem } from '@berth/contracts';
+import { parsePlainJson } from './plain-json';
 import type { Source } from './source';
-import { parseSource, type WrittenDocument } from './yaml-file';
+import { parseYaml, type WrittenDocument } from './yaml-file';
 
 /** The documents of some files, once every one of them has passed the checks that the API will make. */
 export function checkedDocuments(sources: Source[]): WrittenDocument[] {
   const documents = sources.flatMap((source) => {
-    const found = parseSource(source);
+    const found = parsePlainJson(source) ?? parseYaml(source);
     if (found.length === 0) throw new InputError({ where: { file: source.file }, problem: 'holds no documents' });
     return found;
   });

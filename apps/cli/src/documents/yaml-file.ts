@@ -1,17 +1,7 @@
 import { InputError, limits, type Place } from '@berth/contracts';
-import {
-  Composer,
-  isMap,
-  isScalar,
-  isSeq,
-  Lexer,
-  LineCounter,
-  Parser,
-  type CST,
-  type ParsedNode,
-  type YAMLError,
-} from 'yaml';
+import { Composer, isMap, isScalar, isSeq, Lexer, LineCounter, Parser, type CST, type ParsedNode } from 'yaml';
 import type { Source } from './source';
+import { syntaxProblem } from './syntax-problem';
 import { keyText, ValueReader, type Path } from './yaml-values';
 
 /** A document as it was written, not yet checked. */
@@ -20,10 +10,11 @@ export interface WrittenDocument {
   placeOf(path: Path): Place;
 }
 
-const QUOTE_HINT = 'Put quotes around text that holds ": " or " #", or that begins with a symbol.';
-
 /** Splits YAML into documents. JSON is YAML too, and a list at the top stands for its items. */
-export function parseSource({ file, text }: Source): WrittenDocument[] {
+export function parseYaml(source: Source): WrittenDocument[] {
+  refuseTooManyTokens(source);
+  const { file } = source;
+  const text = source.text.replace(/\r\n?/g, '\n');
   const lines = new LineCounter();
   const placeAt = (offset: number, path: Path = []): Place => ({
     file,
@@ -37,7 +28,10 @@ export function parseSource({ file, text }: Source): WrittenDocument[] {
   const documents: WrittenDocument[] = [];
   for (const { contents, errors, warnings } of composer.compose(tokens(text, lines, placeAt), true, text.length)) {
     const flaw = errors[0] ?? warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
-    if (flaw) throw new InputError({ where: placeAt(flaw.pos[0]), ...explain(flaw) });
+    if (flaw) {
+      const where = placeAt(flaw.pos[0]);
+      throw new InputError({ where, ...syntaxProblem(flaw, text.split('\n', where.line).at(-1) ?? '') });
+    }
     if (!contents || (isScalar(contents) && contents.value === null)) continue;
 
     for (const node of isSeq(contents) ? contents.items : [contents]) {
@@ -48,33 +42,33 @@ export function parseSource({ file, text }: Source): WrittenDocument[] {
   return documents;
 }
 
-/** Parses step by step, to stop at the first level that is too deep. */
+/** A token costs the parser a few hundred bytes, and the lexer next to nothing. */
+function refuseTooManyTokens({ file, text }: Source): void {
+  if (text.length <= limits.fileTokens / 2) return;
+  const lexemes = new Lexer().lex(text);
+  for (let seen = 0; !lexemes.next().done; seen++) {
+    if (seen > limits.fileTokens) {
+      const problem = `is past the limit of ${limits.fileTokens} YAML tokens (keys, values, punctuation and spaces)`;
+      throw new InputError({ where: { file }, problem, hint: 'Apply it in parts.' });
+    }
+  }
+}
+
+/** Parses step by step, to stop at the first error or the first level that is too deep. */
 function* tokens(text: string, lines: LineCounter, placeAt: (offset: number) => Place): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
-  for (const lexeme of new Lexer().lex(text.replace(/\r\n?/g, '\n'))) {
-    yield* parser.next(lexeme);
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) {
+      yield token;
+      if (token.type === 'error') return;
+    }
     if (parser.stack.length > limits.nesting) {
       const problem = `nests deeper than the limit of ${limits.nesting} levels`;
       throw new InputError({ where: placeAt(parser.offset), problem });
     }
   }
   yield* parser.end();
-}
-
-function explain({ code, message }: YAMLError): { problem: string; hint?: string } {
-  const problem = `is not valid YAML or JSON: ${message}`;
-  switch (code) {
-    case 'TAB_AS_INDENT':
-      return { problem: 'is indented with a tab, which YAML does not allow', hint: 'Indent with spaces.' };
-    case 'BLOCK_AS_IMPLICIT_KEY':
-      return { problem, hint: `Check the indentation here and on the next line. ${QUOTE_HINT}` };
-    case 'BAD_SCALAR_START':
-    case 'TAG_RESOLVE_FAILED':
-      return { problem, hint: QUOTE_HINT };
-    default:
-      return { problem };
-  }
 }
 
 /** Where the last step of a path is written, or the nearest step before it that is. */

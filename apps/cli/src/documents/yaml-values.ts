@@ -27,8 +27,9 @@ export class ValueReader {
   private readonly anchors = new Map<string, ParsedNode>();
   /** An anchor's name may be used again later, so each alias keeps the node that it first meant. */
   private readonly targets = new Map<Alias, ParsedNode>();
-  /** The alias that is being written out, and where it stands. */
+  /** The outermost alias that is being written out, and where it stands. */
   private expanding?: { alias: Alias.Parsed; path: Path };
+  private aliasDepth = 0;
   private expandedBytes = 0;
 
   constructor(private readonly placeAt: (offset: number, path: Path) => Place) {}
@@ -83,10 +84,9 @@ export class ValueReader {
     }
     this.targets.set(alias, target);
 
-    const outer = this.expanding;
-    this.expanding ??= { alias, path };
+    if (this.aliasDepth++ === 0) this.expanding = { alias, path };
     const value = this.read(target, path);
-    this.expanding = outer;
+    if (--this.aliasDepth === 0) this.expanding = undefined;
     return value;
   }
 
@@ -99,7 +99,7 @@ export class ValueReader {
         `aliases expand past the limit of ${formatBytes(limits.fileBytes)}`,
       );
     }
-    if (path.length > limits.nesting) {
+    if (Math.max(path.length, this.aliasDepth) > limits.nesting) {
       throw this.refusal(origin.alias, origin.path, `nests deeper than the limit of ${limits.nesting} levels`);
     }
   }
