@@ -1,0 +1,35 @@
+import { placementSchemas } from '@berth/contracts';
+import { expect, it } from 'vitest';
+import { checkBooks, checkRest } from './invariants';
+import { World } from './world';
+
+/** `SEED=17` runs one seed again, and `SEEDS=5000` searches further. */
+const seeds = process.env.SEED
+  ? [Number(process.env.SEED)]
+  : Array.from({ length: Number(process.env.SEEDS ?? 25) }, (_, seed) => seed);
+
+function simulate(seed: number): World {
+  const world = new World(seed);
+  for (let step = 0; step < 1500; step++) {
+    world.stepWithFaults();
+    checkBooks(world);
+    if (step % 100 === 0) world.services.forEach((service) => service.checkThatDecidingChangesNothing());
+  }
+  world.heal(30 * 60_000);
+  checkRest(world);
+  world.services.forEach((service) => service.checkReplay());
+  return world;
+}
+
+it('keeps every promise under random requests and faults, and then comes to rest', { timeout: 0 }, () => {
+  const seen = new Set<string>();
+  for (const seed of seeds) {
+    try {
+      for (const { type } of simulate(seed).log.events) seen.add(type);
+    } catch (cause) {
+      throw new Error(`Seed ${seed} fails. Run it alone with SEED=${seed}.`, { cause });
+    }
+  }
+  // Otherwise the simulation has stopped reaching some rule.
+  if (seeds.length > 1) expect(Object.keys(placementSchemas).filter((type) => !seen.has(type))).toEqual([]);
+});

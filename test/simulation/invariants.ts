@@ -1,0 +1,85 @@
+import { deepStrictEqual, ok } from 'node:assert';
+import type { World } from './world';
+
+/** Placement's books agree with the ledger's, and no limit of a workload is passed. The ledger checks capacity itself. */
+export function checkBooks({ log, placement }: World): void {
+  if (placement.folded.position < log.events.length) return;
+  const { nodes, runs, workloads } = placement.state;
+  for (const { id, booked, telemetry } of nodes.values()) {
+    const free = log.ledger.free(id);
+    const { cpuMillis, memoryBytes } = telemetry.capacity;
+    deepStrictEqual(
+      [cpuMillis - booked.cpuMillis, memoryBytes - booked.memoryBytes],
+      [free.cpuMillis, free.memoryBytes],
+    );
+  }
+  for (const job of workloads.values()) {
+    if (job.kind !== 'job') continue;
+    const hosts = [...job.runs].map((id) => runs.get(id).node);
+    if (job.spec.template.maxPerNode) ok(new Set(hosts).size === hosts.length, `${job.id} passed maxPerNode.`);
+  }
+}
+
+/** The nodes where a plain run of a workload would fit, worked out by a scan of the ledger. */
+function nodesWithRoom({ log, placement }: World, workload): string[] {
+  const { nodes, profiles, profileRuns, runs } = placement.state;
+  const template = workload.roll?.halted ? workload.roll.from.template : workload.spec.template;
+  const { size, gpu, nodeLabels = {}, maxPerNode = Infinity, launch } = template;
+  const limits = size.profile ? profiles.get(size.profile)?.size : size;
+  if (!limits || (profileRuns.get(size.profile)?.size ?? 0) >= (limits.slots ?? Infinity)) return [];
+
+  return [...nodes.values()]
+    .filter(({ id, telemetry, reputation, reservedFor }) => {
+      const free = log.ledger.free(id);
+      const devices = (telemetry.capacity.gpus ?? []).filter(
+        (device) =>
+          gpu && free.gpus.get(device.id) >= gpu.millis && (gpu.models ?? [device.model]).includes(device.model),
+      );
+      return (
+        (reputation?.status ?? 'trusted') === 'trusted' &&
+        (reservedFor?.key ?? workload.key) === workload.key &&
+        free.cpuMillis >= limits.cpuMillis &&
+        free.memoryBytes >= limits.memoryBytes &&
+        devices.length >= (gpu?.count ?? 0) &&
+        Object.entries(nodeLabels).every(([key, value]) => telemetry.labels[key] === value) &&
+        !log.ledger.bookingsOn(id).some(({ port }) => port !== undefined && port === launch.port) &&
+        [...workload.runs].filter((run) => runs.get(run).node === id).length < maxPerNode
+      );
+    })
+    .map(({ id }) => id);
+}
+
+/** Once the faults have stopped, whatever can fit runs, whatever cannot says why, and nothing else runs. */
+export function checkRest(world: World): void {
+  world.placement.follow();
+  const { nodes, runs, workloads } = world.placement.state;
+  for (const node of nodes.values())
+    ok(node.liveness === 'alive' && node.strays.size === 0, `${node.id} never recovered.`);
+
+  for (const workload of workloads.values()) {
+    const { key, kind, spec, waiting } = workload;
+    if (workload.ended) continue;
+    ok(!workload.deleted, `${key} was deleted and is still there.`);
+    // A program that always fails never comes to rest.
+    if (kind === 'service' && spec.template.launch.command[0] === 'bad' && !workload.roll?.halted) continue;
+    if (workload.roll?.from.template.launch.command[0] === 'bad' && workload.roll.halted) continue;
+
+    const indexes = new Set([...workload.runs].map((id) => runs.get(id).index));
+    if (kind === 'service') ok(workload.runs.size <= spec.replicas, `${key} has too many replicas.`);
+    if (kind === 'service' && indexes.size === spec.replicas) {
+      const outdated = [...workload.runs].some((id) => runs.get(id).revision !== workload.revision);
+      ok(!outdated || waiting || workload.roll.halted, `The roll of ${key} is stuck and does not say why.`);
+      continue;
+    }
+    ok(waiting, `${key} lacks runs and does not say why.`);
+    // A retry may be waiting for more memory, or for a node that it has not failed on.
+    if (kind === 'service' || workload.nextIndex < spec.tasks)
+      deepStrictEqual(nodesWithRoom(world, workload), [], `${key} could run.`);
+  }
+
+  for (const agent of world.agents) {
+    const held = [...agent.runs.values()].filter(({ outcome }) => !outcome).map(({ runId }) => runId);
+    const booked = [...nodes.get(agent.id).runs].filter((id) => !agent.runs.get(id)?.outcome);
+    deepStrictEqual(held.sort(), booked.sort(), `${agent.id} does not hold what is booked on it.`);
+  }
+}

@@ -1,0 +1,72 @@
+import {
+  jobSubmitted,
+  nodeReported,
+  policyApplied,
+  profileApplied,
+  serviceApplied,
+  type Random,
+} from '@berth/builders';
+import type { Draft } from '@berth/contracts';
+
+export function randomNode(id: string, random: Random): Draft {
+  const model = random.pick(['A10', 'T4']);
+  const gpus = random.chance(0.4) ? ['0', '1'].map((gpu) => ({ id: gpu, model })) : undefined;
+  const labels = { zone: random.pick(['a', 'b']), disk: random.pick(['ssd', 'hdd']) };
+  return nodeReported(id, { cpu: random.pick(['2', '4', '8']), memory: random.pick(['4Gi', '8Gi']), gpus, labels });
+}
+
+function randomWorkload(random: Random, programs: string[]) {
+  const sometimes = (keys: object) => (random.chance(0.15) ? keys : {});
+  const size = { cpu: random.pick(['0', '500m', '1', '3']), memory: random.pick(['256Mi', '1Gi', '3Gi', '6Gi']) };
+  const gpu = sometimes({ gpu: random.pick([0.25, 0.6, 1, 2]), ...sometimes({ gpuModels: ['T4'] }) });
+  return {
+    command: [random.pick(programs), String(random.below(2))],
+    resources: { ...(random.chance(0.3) ? { profile: random.pick(['small', 'large']) } : size), ...gpu },
+    ...sometimes({ nodeLabels: { disk: 'ssd' } }),
+    ...sometimes({ spreadBy: 'zone' }),
+    ...sometimes({ maxPerNode: 1 }),
+    ...sometimes({ port: 8080 }),
+    ...sometimes({ priority: 5 }),
+  };
+}
+
+/** Anything that an operator may do, at any time. */
+export function randomRequest(random: Random, nodes: string[], serial: number): Draft {
+  const service = random.pick(['web', 'api', 'db']);
+  const job = random.pick(['build', 'test']);
+  const node = random.pick(nodes);
+  const apply = () =>
+    serviceApplied(service, { ...randomWorkload(random, ['ok', 'ok', 'ok', 'bad']), replicas: random.below(6) });
+  const submit = () => {
+    const document = randomWorkload(random, ['ok', 'ok', 'ok', 'bad', 'hang']);
+    const timeout = document.command[0] === 'hang' ? '20s' : undefined;
+    return jobSubmitted(
+      job,
+      { ...document, timeout, tasks: 1 + random.below(6), retries: random.below(3) },
+      `${job}-${serial}`,
+    );
+  };
+  const requests: (() => Draft)[] = [
+    ...[apply, apply, apply, submit, submit, submit, submit],
+    () => ({ type: 'berth.service.deleted', data: { name: service } }),
+    () => ({ type: 'berth.job.deleted', data: { name: job } }),
+    () => {
+      const size = { memory: random.pick(['512Mi', '2Gi', '5Gi']), slots: random.pick([undefined, 2, 5]) };
+      return profileApplied(random.pick(['small', 'large']), { ...size, sizing: { mode: 'auto' } });
+    },
+    () =>
+      policyApplied({
+        placement: { strategy: random.pick(['spread', 'pack']), reserveAfter: random.pick(['10s', '5m']) },
+      }),
+    () => ({
+      type: random.pick(['berth.node.cordoned', 'berth.node.uncordoned', 'berth.node.uncordoned'] as const),
+      data: { node },
+    }),
+    () => ({ type: 'berth.node.drain-requested', data: { node, deadlineMs: 10_000 } }),
+    () => ({
+      type: 'berth.node.overridden',
+      data: { node, override: random.pick(['force', 'avoid', 'clear'] as const), forMs: 30_000 },
+    }),
+  ];
+  return random.pick(requests)();
+}

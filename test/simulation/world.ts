@@ -1,0 +1,130 @@
+import { EPOCH_MS, policyApplied, seeded, type Random } from '@berth/builders';
+import { isCommand } from '@berth/contracts';
+import { placement } from '@berth/placement';
+import { reputation } from '@berth/reputation';
+import { sizing } from '@berth/sizing';
+import { MemoryLog, Service } from './memory-log';
+import { randomNode, randomRequest } from './operator';
+import { SimulatedAgent } from './simulated-agent';
+
+/** The three real deciders, a few agents, and a network that delays, repeats and drops what they send. */
+export class World {
+  readonly log = new MemoryLog(EPOCH_MS);
+  readonly placement = new Service(placement, this.log);
+  readonly services = [this.placement, new Service(reputation, this.log), new Service(sizing, this.log)];
+  readonly agents: SimulatedAgent[];
+  private readonly random: Random;
+  private faulty = true;
+  private inTransit: (() => void)[] = [];
+  private relayed = 0;
+
+  constructor(seed: number) {
+    this.random = seeded(seed);
+    const liveness = { suspectAfter: '6s', lostAfter: '15s', startWithin: '40s' };
+    this.log.append(
+      policyApplied({ liveness, placement: { maxRestartBackoff: '20s' }, reputation: { coolOff: '30s' } }),
+    );
+    this.agents = Array.from({ length: 2 + this.random.below(5) }, (_, index) => {
+      const id = `n${index}`;
+      this.log.append(randomNode(id, this.random));
+      const agent = new SimulatedAgent(id, this.log, this.random, (report) =>
+        this.send(agent, () => this.log.append(report)),
+      );
+      return agent;
+    });
+  }
+
+  /** One thing happens, in no particular order. */
+  stepWithFaults(): void {
+    const { random, log } = this;
+    const agent = random.pick(this.agents);
+    const happenings: [weight: number, happen: () => void][] = [
+      [30, () => this.placement.step()],
+      [8, () => random.pick(this.services).step()],
+      [15, () => this.deliver(random.below(12))],
+      [12, () => agent.work(true)],
+      [8, () => this.sync(agent)],
+      [8, () => this.passTime(random.below(4000))],
+      [
+        5,
+        () =>
+          log.append(
+            randomRequest(
+              random,
+              this.agents.map(({ id }) => id),
+              log.events.length,
+            ),
+          ),
+      ],
+      [1.2, () => Object.assign(agent, { cutOff: !agent.cutOff && random.chance(0.6), silentSinceMs: log.nowMs })],
+      [0.1, () => this.agents.forEach((each) => Object.assign(each, { cutOff: true, silentSinceMs: log.nowMs }))],
+      [0.2, () => agent.wipe()],
+      [0.3, () => random.pick(this.services).restart(random.pick(['snapshot', 'nothing'] as const))],
+    ];
+    let draw = random.next() * happenings.reduce((sum, [weight]) => sum + weight, 0);
+    happenings.find(([weight]) => (draw -= weight) < 0)[1]();
+    this.relay();
+  }
+
+  /** Ends the faults, and lets everything work for this long. */
+  heal(forMs: number): void {
+    this.faulty = false;
+    for (const agent of this.agents) {
+      agent.cutOff = false;
+      this.log.append({ type: 'berth.node.uncordoned', data: { node: agent.id } });
+    }
+    for (const endMs = this.log.nowMs + forMs; this.log.nowMs < endMs;) {
+      this.passTime(2000);
+      for (const agent of this.agents) {
+        this.sync(agent);
+        agent.work(false);
+      }
+      this.deliver(Infinity);
+      this.decideAll();
+    }
+  }
+
+  private decideAll(): void {
+    for (let rounds = 0; this.services.filter((service) => service.step()).length > 0; rounds++) {
+      if (rounds === 100) throw new Error('The services never stop deciding.');
+    }
+    this.relay();
+    this.deliver(Infinity);
+  }
+
+  private send(agent: SimulatedAgent, arrive: () => void): void {
+    if (agent.cutOff || (this.faulty && this.random.chance(0.1))) return;
+    this.inTransit.push(arrive);
+    if (this.faulty && this.random.chance(0.1)) this.inTransit.push(arrive);
+  }
+
+  private deliver(most: number): void {
+    const messages = this.faulty ? this.random.shuffle(this.inTransit) : this.inTransit;
+    this.inTransit = messages.slice(most);
+    for (const arrive of messages.slice(0, most)) arrive();
+  }
+
+  private relay(): void {
+    for (const event of this.log.events.slice(this.relayed).filter(isCommand)) {
+      const agent = this.agents.find(({ id }) => id === event.data.node);
+      this.send(agent, () => agent.obey(event));
+    }
+    this.relayed = this.log.events.length;
+  }
+
+  private sync(agent: SimulatedAgent): void {
+    if (agent.cutOff) return;
+    const { state } = this.placement;
+    this.placement.follow();
+    agent.sync(state);
+    if (state.nodes.get(agent.id).silentMs > 0) this.log.append({ type: 'berth.node.heard', data: { node: agent.id } });
+  }
+
+  private passTime(byMs: number): void {
+    this.log.nowMs += byMs;
+    for (const { id, cutOff, silentSinceMs } of this.agents) {
+      const silentMs = this.log.nowMs - silentSinceMs;
+      if (cutOff && silentMs >= 6000) this.log.append({ type: 'berth.node.silent', data: { node: id, silentMs } });
+    }
+  }
+}

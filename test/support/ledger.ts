@@ -1,0 +1,95 @@
+import type { LogEvent } from '@berth/contracts';
+
+interface Booking {
+  node: string;
+  workload: string;
+  cpuMillis: number;
+  memoryBytes: number;
+  gpus: { id: string; millis: number }[];
+  port: number | undefined;
+}
+
+/**
+ * Keeps its own account of what is booked, from the events alone, and throws at the first one that breaks a promise.
+ * It shares no code with placement, so that it can catch placement out.
+ */
+export class Ledger {
+  readonly capacities = new Map<
+    string,
+    { cpuMillis: number; memoryBytes: number; gpus?: { id: string; model: string }[] }
+  >();
+  private readonly assigned = new Map<string, Booking & { asked: object }>();
+  private readonly open = new Map<string, Set<Booking>>();
+  private readonly finished = new Set<string>();
+
+  /** Takes an event of the log, or a CloudEvent, whose `subject` is its node. */
+  record(event: Pick<LogEvent, 'type' | 'data'> & { node?: string; subject?: string }): void {
+    const { type, data } = event as { type: string; data: Record<string, never> };
+    const node = event.node ?? event.subject ?? data.node;
+    const run = this.assigned.get(data.runId);
+    if (type === 'berth.node.telemetry') this.capacities.set(node, data.capacity);
+    if (type === 'berth.run.assigned') this.assign(data);
+    if (run?.node !== node) return;
+
+    if (type === 'berth.run.finished') this.finished.add(data.runId);
+    if (type === 'berth.run.finished' || type === 'berth.run.lost') this.open.get(node).delete(run);
+    if (type === 'berth.run.reinstated' && !this.finished.has(data.runId)) this.book(run);
+    if (type === 'berth.run.resized') {
+      run.asked = data.limits;
+      for (const key of ['cpuMillis', 'memoryBytes']) run[key] = Math.max(run[key], data.limits[key]);
+      this.check(node);
+    }
+    if (
+      type === 'berth.run.resize-applied' &&
+      Object.keys(run.asked).every((key) => data.limits[key] >= run.asked[key])
+    ) {
+      for (const key of ['cpuMillis', 'memoryBytes']) run[key] = Math.min(run[key], data.limits[key]);
+    }
+  }
+
+  bookingsOn(node: string): Booking[] {
+    return [...(this.open.get(node) ?? [])];
+  }
+
+  /** What is left on a node, with the free thousandths of each GPU. */
+  free(node: string) {
+    const { cpuMillis, memoryBytes, gpus = [] } = this.capacities.get(node);
+    const free = { cpuMillis, memoryBytes, gpus: new Map(gpus.map(({ id }) => [id, 1000])) };
+    for (const booking of this.bookingsOn(node)) {
+      free.cpuMillis -= booking.cpuMillis;
+      free.memoryBytes -= booking.memoryBytes;
+      for (const { id, millis } of booking.gpus) free.gpus.set(id, (free.gpus.get(id) ?? 0) - millis);
+    }
+    return free;
+  }
+
+  private assign({ runId, node, workload, limits, gpus = [], port }: Record<string, never>): void {
+    if (this.assigned.has(runId)) throw new Error(`${runId} was assigned twice.`);
+    const run = {
+      node,
+      workload,
+      ...(limits as Booking),
+      gpus,
+      port: port === 'auto' ? undefined : port,
+      asked: limits,
+    };
+    this.assigned.set(runId, run);
+    this.book(run);
+  }
+
+  private book(run: Booking): void {
+    this.open.set(run.node, (this.open.get(run.node) ?? new Set()).add(run));
+    this.check(run.node);
+  }
+
+  private check(node: string): void {
+    const { cpuMillis, memoryBytes, gpus } = this.free(node);
+    if (Math.min(cpuMillis, memoryBytes, ...gpus.values()) < 0) {
+      throw new Error(
+        `${node} is over-booked: ${JSON.stringify({ cpuMillis, memoryBytes, gpus: [...gpus] })} are free.`,
+      );
+    }
+    const ports = this.bookingsOn(node).flatMap(({ port }) => port ?? []);
+    if (new Set(ports).size < ports.length) throw new Error(`Two runs on ${node} hold one port.`);
+  }
+}
