@@ -95,7 +95,7 @@ describe('what is refused', () => {
     ['text after the end', '[]\n]', 'work.yaml:2: is not valid YAML or JSON: '],
     ['a no-break space', JOB.replace(' ', '\u00A0'), 'work.yaml:1: has a no-break space (U+00A0)'],
     ['a Markdown fence', `\`\`\`yaml\n${JOB}\`\`\`\n`, 'work.yaml:1: is a Markdown fence'],
-    ['a // comment', `// builds\n${JSON.stringify([job])}`, 'work.yaml:1: is a comment of a kind that'],
+    ['a // comment', `// builds\n${JSON.stringify([job], null, 2)}`, 'work.yaml:1: is a comment of a kind that'],
     ['a template', `${JOB}workdir: {{ home }}\n`, 'work.yaml:4: workdir: has a key that is not text'],
     ['a bare star', `${JOB}workdir: *.txt\n`, 'work.yaml:4: workdir: *.txt names no earlier anchor'],
     ['a tag', `${JOB}workdir: !env HOME\n`, 'work.yaml:4: is not valid YAML or JSON: Unresolved tag: !env'],
