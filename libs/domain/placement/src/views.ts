@@ -65,9 +65,11 @@ function serviceView(state: State, service: Service): ServiceView {
 
 function jobView(job: Job): JobView {
   const { id, name, succeeded, failed, priority, ended, waiting } = job;
+  const { size } = job.spec.template;
   return {
     ...{ id, name, status: ended?.result ?? (job.runs.size > 0 ? 'running' : waiting ? 'waiting' : 'pending') },
     ...{ tasks: job.spec.tasks, running: ended ? 0 : job.runs.size, succeeded, failed, priority },
+    profile: 'profile' in size ? size.profile : undefined,
     submittedAt: formatTime(job.submittedAtMs),
     finishedAt: timeOf(ended?.atMs),
     reason: ended?.reason ?? waiting?.reason,
