@@ -62,7 +62,8 @@ function detailOf({ type, data }: PublishedEvent): string | undefined {
 }
 
 function describeOutcome({ result, exitCode, message }: DataOf<'berth.run.finished'>): string {
-  return `${result}${exitCode ? ` with exit code ${exitCode}` : ''}${message ? `: ${message}` : ''}`;
+  if (message) return `${result}: ${message}`;
+  return exitCode ? `${result} with exit code ${exitCode}` : result;
 }
 
 function describeOverride({ override, forMs }: DataOf<'berth.node.overridden'>): string {
