@@ -85,6 +85,8 @@ export class Cluster {
   spawn(args: string[], options: RunOptions = {}): Running {
     const env: NodeJS.ProcessEnv = { BERTH_DATA: this.directory, ...this.options.env, ...options.env };
     env.PATH = markedPath(this.folder, env.PATH);
+    // A test's agents must not find the machine's own container engine.
+    env.DOCKER_HOST = env.CONTAINER_HOST = `unix://${join(this.folder, 'no-engine.sock')}`;
     const child = spawnBerth(args, { cwd: this.folder, program: this.options.program, ...options, env });
     this.children.push(child);
     return child;

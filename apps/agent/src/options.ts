@@ -1,4 +1,4 @@
-import { SECOND_MS, type JoinFile, type Labels } from '@berth/contracts';
+import { SECOND_MS, type JoinFile, type Labels, type Runtime } from '@berth/contracts';
 
 export const DEFAULT_GRACE_MS = 10 * SECOND_MS;
 
@@ -11,6 +11,10 @@ export interface AgentOptions {
   memoryBytes?: number;
   /** How long a run has between SIGTERM and SIGKILL. */
   graceMs?: number;
+  /** The runtimes that it may offer, where they work. By default, all. */
+  runtimes?: Runtime[];
+  /** A cgroup v2 group that is delegated to the agent. By default, the one that systemd has delegated, if any. */
+  cgroup?: string;
   /** Gives up a start that is still waiting for the cluster. */
   signal?: AbortSignal;
 }

@@ -11,7 +11,9 @@ import { Reporter } from './link/reporter';
 import { subscribe } from './link/subscriptions';
 import { SyncLoop } from './link/sync-loop';
 import { TelemetryLoop } from './link/telemetry-loop';
+import { claimGroup, groupFromSystemd } from './machine/delegated-group';
 import { Machine } from './machine/machine';
+import { Thermometer } from './machine/thermometer';
 import { DEFAULT_GRACE_MS, type AgentOptions } from './options';
 import { Holdings } from './runs/holdings';
 import { Keeper } from './runs/keeper';
@@ -51,14 +53,26 @@ async function serve(options: AgentOptions, stopping: AbortController, onReady: 
   const { node } = options.join;
   const instance = randomUUID();
   const logger = createLogger('agent').child({ node });
-  const runtimes = new Runtimes();
-  const machine = new Machine(options, runtimes);
+  const cgroup = options.cgroup ?? (await groupFromSystemd());
+  const runtimes = new Runtimes(options.runtimes, cgroup && claimGroup(cgroup));
+  await runtimes.discover();
+  const thermometer = new Thermometer();
+  const machine = new Machine(options, runtimes, thermometer);
   const reporter = new Reporter(node, logger);
   const keeper = new Keeper();
   const state = await StateDirectory.open(options.stateDir);
   const store = new RunStore(join(state.path, 'runs'), logger);
   const graceMs = options.graceMs ?? DEFAULT_GRACE_MS;
-  const holdings = new Holdings(state.home, { store, reporter, keeper, runtimes, graceMs, logger, signal });
+  const holdings = new Holdings(state.home, {
+    store,
+    reporter,
+    keeper,
+    runtimes,
+    thermometer,
+    graceMs,
+    logger,
+    signal,
+  });
   const reconciler = new Reconciler(node, holdings, state);
   const telemetry = new TelemetryLoop({
     instance,

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { start } from '@berth/agent';
@@ -165,6 +165,13 @@ export class Bench {
   async line(runId: string) {
     await until(async () => (await this.output(runId)).includes('\n'));
     return (await this.output(runId)).split('\n')[0];
+  }
+
+  /** Puts a script in the place of one of the machine's programs, for this test. */
+  standIn(program: string, script: string) {
+    writeFileSync(this.file(program), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+    vi.stubEnv('PATH', `${this.folder}:${process.env.PATH}`);
+    onTestFinished(() => void vi.unstubAllEnvs());
   }
 
   file(name: string) {

@@ -1,5 +1,6 @@
 import type { Outcome, Resources } from '@berth/contracts';
 import type { Invocation } from '../runs/keeper';
+import type { Verdict } from '../state/run-record';
 import type { ProcessId } from './proc';
 
 export interface Sample {
@@ -13,6 +14,13 @@ export interface Sample {
 
 export type Oom = NonNullable<Outcome['oom']>;
 
+export interface Remains {
+  /** What the kernel knows of a lack of memory, where it enforced the cap. */
+  oom?: Oom;
+  /** The enclosure itself failed to start, so the exit code is not the workload's. */
+  neverRan?: Verdict;
+}
+
 /** Whatever holds a run's processes together, so that they can be measured, limited and ended as one. */
 export interface Enclosure {
   /** The kernel kills a run at its cap. Otherwise that is left to the agent. */
@@ -21,13 +29,15 @@ export interface Enclosure {
   admit(invocation: Invocation, limits: Resources): Invocation;
   /** Takes up a run whose first process is `root`, or was. `fresh` is false if it may have exited long ago. */
   attach(root: ProcessId, fresh: boolean): void;
+  /** Whether the workload itself has started. */
+  isUp(): Promise<boolean>;
   /** Undefined when there is nothing to measure. */
   sample(): Promise<Sample | undefined>;
-  limit(limits: Resources): Promise<void>;
+  limit(limits: Resources, current: Resources): Promise<void>;
   signal(signal: 'SIGTERM' | 'SIGKILL'): Promise<void>;
   isEmpty(): Promise<boolean>;
-  /** Removes what is left of an empty enclosure, and tells of any kill for memory that the kernel made in it. */
-  dismantle(): Promise<Oom | undefined>;
+  /** Removes what is left of an empty enclosure. */
+  dismantle(): Promise<Remains>;
 }
 
 /** A process that has just exited, or has changed to another user, is not an error. */

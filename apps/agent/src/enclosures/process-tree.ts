@@ -1,5 +1,5 @@
 import type { Invocation } from '../runs/keeper';
-import { signalProcess, type Enclosure, type Sample } from './enclosure';
+import { signalProcess, type Enclosure, type Remains, type Sample } from './enclosure';
 import { readProportionalBytes, readResidentBytes, readStat, type ProcessId, type ProcessStat } from './proc';
 import type { ProcessTable } from './process-table';
 
@@ -32,6 +32,10 @@ export class ProcessTree implements Enclosure {
     if (fresh) this.firstSession = root.pid;
   }
 
+  isUp(): Promise<boolean> {
+    return Promise.resolve(true);
+  }
+
   async sample(): Promise<Sample | undefined> {
     const members = this.findMembers();
     const cpuMs = this.countCpu(members);
@@ -60,8 +64,8 @@ export class ProcessTree implements Enclosure {
     return Promise.resolve(empty() && empty());
   }
 
-  dismantle(): Promise<undefined> {
-    return Promise.resolve(undefined);
+  dismantle(): Promise<Remains> {
+    return Promise.resolve({});
   }
 
   private findMembers(maxAgeMs?: number): ProcessStat[] {

@@ -2,6 +2,7 @@ import { availableParallelism, cpus, freemem, hostname, totalmem } from 'node:os
 import { GiB, MiB, type Resources, type Telemetry } from '@berth/contracts';
 import type { AgentOptions } from '../options';
 import type { Runtimes } from '../runtimes/runtimes';
+import type { Thermometer } from './thermometer';
 
 /** All that a node reports can be booked, so some memory is kept back for the system and the agent. */
 const RESERVED_SHARE = 0.1;
@@ -14,17 +15,21 @@ export class Machine {
   constructor(
     private readonly options: AgentOptions,
     private readonly runtimes: Runtimes,
+    private readonly thermometer: Thermometer,
   ) {}
 
-  describe(): Promise<Telemetry> {
+  async describe(): Promise<Telemetry> {
+    const { runtimes } = this;
+    await runtimes.discover();
     const { cpuMillis = availableParallelism() * 1000, memoryBytes = offeredMemoryBytes(), labels } = this.options;
-    return Promise.resolve({
-      capacity: { cpuMillis, memoryBytes },
-      runtimes: this.runtimes.offered,
+    return {
+      capacity: { cpuMillis, memoryBytes, gpus: runtimes.gpus.length > 0 ? runtimes.gpus : undefined },
+      runtimes: runtimes.offered,
       labels,
       hostname: hostname() || undefined,
       usage: this.usage(),
-    });
+      temperatureC: this.thermometer.read(),
+    };
   }
 
   /** The whole machine's, with the CPU averaged since the last call. */

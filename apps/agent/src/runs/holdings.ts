@@ -52,7 +52,9 @@ export class Holdings {
 
   start(order: Order, commanded: Cursor): void {
     if (this.answerAgain(order, commanded)) return;
-    const run = this.hold({ ...this.newRecord(order, commanded), order, asked: order.limits, inForce: order.limits });
+    const record = this.newRecord(order, commanded);
+    const enclosure = this.context.runtimes.enclosureFor(order, record.mark);
+    const run = this.hold({ ...record, ...enclosure, order, asked: order.limits, inForce: order.limits });
     this.context.logger.info({ runId: order.runId }, 'Starting a run.');
     this.supervise(run);
   }

@@ -1,8 +1,9 @@
 import { spawn, type ChildProcess } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ProcessId } from '../enclosures/proc';
 import { programPath } from '../programs';
-import { readJson } from '../state/json-file';
+import { errorCode, readJson } from '../state/json-file';
 import { SEGMENT_BYTES } from '../state/kept-output';
 
 /** A program to start, with all of its environment. */
@@ -38,13 +39,25 @@ export interface KeeperStatus {
   drained?: boolean;
 }
 
+const NO_KEEPER: KeeperStatus = { version: 1, keeper: { pid: 0, startTicks: 0 } };
+
 export function readKeeperStatus(directory: string): KeeperStatus | undefined {
   try {
     return readJson(join(directory, 'status.json')) as KeeperStatus | undefined;
   } catch (error) {
     // A power cut can leave the file empty. That it exists still shows that a keeper took the run on.
-    if (error instanceof SyntaxError) return { version: 1, keeper: { pid: 0, startTicks: 0 } };
+    if (error instanceof SyntaxError) return NO_KEEPER;
     throw error;
+  }
+}
+
+/** Takes a run's status file before any keeper does, so that a late one cannot start it. False if one was first. */
+export function withdraw(directory: string): boolean {
+  try {
+    writeFileSync(join(directory, 'status.json'), JSON.stringify(NO_KEEPER), { flag: 'wx' });
+    return true;
+  } catch (error) {
+    return errorCode(error) !== 'EEXIST';
   }
 }
 

@@ -72,6 +72,12 @@ export class Run {
     void this.reportOutcome();
   }
 
+  markStarted(): void {
+    if (this.record.started) return;
+    this.update({ started: true });
+    this.reportStarted();
+  }
+
   reportStarted(): void {
     const { runId, port, mark, started } = this.record;
     if (started) void this.context.reporter.send('berth.run.started', `${mark}-started`, { runId, port });

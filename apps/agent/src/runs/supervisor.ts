@@ -1,30 +1,30 @@
 import { rm } from 'node:fs/promises';
-import { messageOf, SECOND_MS, type Resources } from '@berth/contracts';
+import { messageOf, MINUTE_MS, SECOND_MS, type Resources } from '@berth/contracts';
 import type { Logger } from '@berth/service-runtime';
 import { Alarm } from '../alarm';
 import type { Enclosure } from '../enclosures/enclosure';
 import { isAlive } from '../enclosures/proc';
+import type { Thermometer } from '../machine/thermometer';
 import { scratchOf } from '../runtimes/process';
 import type { Runtimes } from '../runtimes/runtimes';
 import type { Order, Verdict } from '../state/run-record';
-import { readKeeperStatus, type Keeper, type KeeperStatus } from './keeper';
+import { Gauge } from './gauge';
+import { probeCommand, probeHttp, watchHealth, type Probe } from './health';
+import { readKeeperStatus, withdraw, type Keeper, type KeeperStatus } from './keeper';
 import { limitsInForce } from './limits-in-force';
-import type { Observed, Run } from './run';
-import { UsageMeter, type Peaks } from './usage-meter';
+import type { Run } from './run';
+import type { Peaks } from './usage-meter';
 import * as verdicts from './verdicts';
 
-const CLOSE_WATCH_MS = 100;
-const EASY_WATCH_MS = 500;
-const YOUNG_MS = 5 * SECOND_MS;
-const NEAR_CAP = 0.7;
-const STOP_POLL_MS = 50;
+const POLL_MS = 50;
 const KEEPER_ANSWERS_WITHIN_MS = 30 * SECOND_MS;
 const DRAINS_WITHIN_MS = 2 * SECOND_MS;
-const SAVE_PEAKS_EVERY_MS = 60 * SECOND_MS;
+const SAVE_PEAKS_EVERY_MS = MINUTE_MS;
 
 export interface SupervisorContext {
   keeper: Keeper;
   runtimes: Runtimes;
+  thermometer: Thermometer;
   /** From SIGTERM to SIGKILL. */
   graceMs: number;
   logger: Logger;
@@ -36,10 +36,9 @@ export interface SupervisorContext {
 export class Supervisor {
   private readonly alarm: Alarm;
   private readonly enclosure: Enclosure;
-  private meter = new UsageMeter();
-  private recentMeter = new UsageMeter();
-  private usedBytes?: number;
-  private resizePending: boolean;
+  /** Ends what goes on beside the run, a pull or a health check, once the run is ending or the agent is. */
+  private readonly sideWork = new AbortController();
+  private gauge?: Gauge;
 
   constructor(
     private readonly run: Run,
@@ -47,71 +46,78 @@ export class Supervisor {
     private readonly context: SupervisorContext,
   ) {
     this.alarm = new Alarm(context.signal);
-    this.enclosure = context.runtimes.enclosureOf(run.record);
-    this.resizePending = run.record.resizePending === true;
+    this.enclosure = context.runtimes.enclosureOf(run);
   }
 
   /** Resolves when the run has its outcome, or the agent stops. */
   async supervise(): Promise<void> {
     const { run, context } = this;
+    const abandon = (): void => this.sideWork.abort();
     const unwatch = context.keeper.watch(run.directory, () => this.alarm.ring());
+    context.signal.addEventListener('abort', abandon);
+    context.runtimes.ports.keep(run.record.port);
     try {
       await this.follow();
     } catch (error) {
-      if (context.signal.aborted) run.update({ peaks: this.meter.peaks() });
+      if (context.signal.aborted) this.savePeaks();
       else await this.giveUp(error);
     } finally {
+      abandon();
       unwatch();
+      context.signal.removeEventListener('abort', abandon);
+      context.runtimes.ports.release(run.record.port);
     }
     if (run.record.outcome) await rm(scratchOf(run.directory), { recursive: true, force: true }).catch(() => undefined);
   }
 
   stop(verdict: Verdict): void {
     this.run.condemn(verdict);
+    this.sideWork.abort();
     this.alarm.ring();
   }
 
   resize(asked: Resources): void {
     this.run.update({ asked, resizePending: true });
-    this.resizePending = true;
     this.alarm.ring();
   }
 
-  /** The peaks since the last call. */
-  takePeaks(): Peaks {
-    const peaks = this.recentMeter.peaks();
-    this.recentMeter = this.recentMeter.next();
-    return peaks;
+  takePeaks(): Peaks | undefined {
+    return this.gauge?.takePeaks();
   }
 
   private async follow(): Promise<void> {
-    const { run, enclosure } = this;
-    const adopted = this.status() !== undefined;
+    const { run, order, enclosure } = this;
+    const adopted = this.look().status !== undefined;
     if (!adopted) await this.launch();
     const { root, startedAtMs, error } = await this.awaitStart();
-    if (error)
-      throw new verdicts.StartFailure(verdicts.notStarted(this.order.command?.[0] ?? this.order.runtime, error));
+    if (error) throw new verdicts.StartFailure(verdicts.notStarted(order.command?.[0] ?? order.runtime, error));
     if (!root || startedAtMs === undefined) throw new Error('its keeper died while starting it');
 
     const watched = !adopted || isAlive(root);
     enclosure.attach(root, watched);
-    // What a run used while nobody watched is unknown, so one that ended that way has no peaks.
-    if (watched) this.meter = new UsageMeter(adopted ? undefined : { atMs: startedAtMs, cpuMs: 0 }, run.record.peaks);
-    await this.watch(startedAtMs);
-    await this.clear();
+    // A run that ended while nobody watched may have used any amount, so it has no peaks.
+    const earlier = adopted ? { ...(watched && run.record.peaks) } : undefined;
+    const gauge = (this.gauge = new Gauge(enclosure, this.context.thermometer, startedAtMs, earlier));
+    if (watched) await this.watch(gauge, startedAtMs);
+    this.sideWork.abort();
+    const figures = gauge.figures();
+    await this.clear(gauge);
 
     const { exit } = await this.awaitDrained();
-    const oom = await enclosure.dismantle();
-    const observed: Observed = { ...this.meter.peaks(), startedAtMs, finishedAtMs: exit?.atMs };
-    const ownEnd = exit ? verdicts.judgeExit(exit, run.record, oom) : verdicts.lost(NO_EXIT_CODE);
-    run.finish(run.record.verdict ?? ownEnd, { ...observed, exitCode: exit && verdicts.exitCodeOf(exit) });
+    const { oom, neverRan } = await enclosure.dismantle();
+    const ownEnd = neverRan ?? verdicts.judgeExit(exit, run.record, oom);
+    const exitCode = exit && verdicts.exitCodeOf(exit);
+    run.finish(run.record.verdict ?? ownEnd, { ...figures, startedAtMs, finishedAtMs: exit?.atMs, exitCode });
   }
 
   private async launch(): Promise<void> {
     const { run, context } = this;
-    const invocation = await context.runtimes.prepare(run, this.order);
-    context.signal.throwIfAborted();
-    if (run.record.verdict) throw new verdicts.StartFailure(run.record.verdict);
+    const checkWanted = (): void => {
+      context.signal.throwIfAborted();
+      if (run.record.verdict) throw new verdicts.StartFailure(run.record.verdict);
+    };
+    checkWanted();
+    const invocation = await context.runtimes.prepare(run, this.order, this.sideWork.signal).finally(checkWanted);
     context.keeper.start(run.directory, run.record.mark, this.enclosure.admit(invocation, run.record.inForce));
   }
 
@@ -120,90 +126,84 @@ export class Supervisor {
     for (;;) {
       const { status, kept } = this.look();
       if (status && (status.root ?? status.error ?? !kept)) return status;
-      if (!status && performance.now() > deadlineMs) throw new Error('its keeper did not start it');
-      await this.alarm.sleep(CLOSE_WATCH_MS);
+      if (!status && performance.now() > deadlineMs && withdraw(this.run.directory)) {
+        throw new Error('its keeper did not answer');
+      }
+      await this.alarm.sleep(POLL_MS);
     }
   }
 
   /** Returns when the first process has exited, or the run is to be stopped. */
-  private async watch(startedAtMs: number): Promise<void> {
-    const { run, order } = this;
-    const deadlineMs = order.timeoutMs ? startedAtMs + order.timeoutMs : Infinity;
+  private async watch(gauge: Gauge, startedAtMs: number): Promise<void> {
+    const { run, order, enclosure } = this;
+    const { timeoutMs = Infinity } = order;
     let savedAtMs = Date.now();
-    // The first instant of a program says nothing of its needs.
-    let sampleAtMs = startedAtMs + CLOSE_WATCH_MS;
-    if (!run.record.started && !run.record.verdict) {
-      run.update({ started: true });
-      run.reportStarted();
-    }
-
+    let up = false;
     for (;;) {
+      if (!up && !run.record.verdict && (up = await enclosure.isUp())) this.announce(startedAtMs);
+      if (Date.now() >= gauge.dueAtMs || run.record.resizePending) await gauge.measure(run.record.inForce.memoryBytes);
       const { status, kept } = this.look();
       if (status?.exit ?? run.record.verdict ?? !kept) return;
-      if (Date.now() >= sampleAtMs || this.resizePending) {
-        const costMs = await this.measure();
-        const near = (this.usedBytes ?? 0) > (run.record.inForce.memoryBytes || Infinity) * NEAR_CAP;
-        const everyMs = near || Date.now() - startedAtMs < YOUNG_MS ? CLOSE_WATCH_MS : EASY_WATCH_MS;
-        sampleAtMs = Date.now() + Math.max(everyMs, Math.min(costMs * 10, 2 * SECOND_MS));
-      }
-      if (this.resizePending) await this.applyResize();
-      if (Date.now() >= deadlineMs) this.stop(verdicts.timedOut(order.timeoutMs ?? 0));
+
+      if (up && run.record.resizePending) await this.applyResize(gauge);
+      if (this.mustKill(gauge)) this.stop(verdicts.overCap(gauge.usedBytes ?? 0, run.record.inForce.memoryBytes));
+      if (Date.now() - startedAtMs >= timeoutMs) this.stop(verdicts.timedOut(timeoutMs));
       if (Date.now() - savedAtMs >= SAVE_PEAKS_EVERY_MS) {
-        run.update({ peaks: this.meter.peaks() });
+        this.savePeaks();
         savedAtMs = Date.now();
       }
-      await this.alarm.sleep(Math.min(Math.min(sampleAtMs, deadlineMs) - Date.now(), 2 * SECOND_MS));
+      await this.alarm.sleep(Math.min(gauge.dueAtMs, startedAtMs + timeoutMs) - Date.now());
     }
   }
 
-  /** Returns how long the sample took. */
-  private async measure(): Promise<number> {
-    const beganMs = Date.now();
-    const sample = await this.enclosure.sample();
-    if (sample) {
-      this.usedBytes = sample.memoryBytes;
-      for (const meter of [this.meter, this.recentMeter]) meter.add(sample, beganMs);
-      if (this.isOverCap() && !this.resizePending && !this.status()?.exit) {
-        this.stop(verdicts.overCap(sample.memoryBytes, this.run.record.inForce.memoryBytes));
-      }
+  /** Reports the run started: at once or, where it has a health check, when it passes. */
+  private announce(startedAtMs: number): void {
+    const { run, order } = this;
+    const check = order.health;
+    if (!check) {
+      run.markStarted();
+      return;
     }
-    return Date.now() - beganMs;
+    const probe: Probe = async (signal) =>
+      check.http === undefined
+        ? probeCommand(await this.context.runtimes.healthCommand(run, order, signal), signal)
+        : probeHttp(run.record.port, check.http, signal);
+    const watch = { check, probe, startedAtMs, passed: run.record.started, signal: this.sideWork.signal };
+    watchHealth({ ...watch, onPassed: () => run.markStarted() }).then(
+      (verdict) => this.stop(verdict),
+      () => undefined,
+    );
   }
 
-  private isOverCap(): boolean {
-    const capBytes = this.run.record.inForce.memoryBytes;
-    return !this.enclosure.enforcesMemory && capBytes > 0 && (this.usedBytes ?? 0) > capBytes;
+  private mustKill(gauge: Gauge): boolean {
+    return !this.enclosure.enforcesMemory && gauge.exceeds(this.run.record.inForce.memoryBytes);
   }
 
-  private async applyResize(): Promise<void> {
+  private async applyResize(gauge: Gauge): Promise<void> {
     const { run } = this;
-    const { runId, asked, resizes } = run.record;
-    this.resizePending = false;
-    let inForce = limitsInForce(asked, run.record.inForce, this.usedBytes);
+    const { runId, asked, resizes, inForce: current } = run.record;
+    let inForce = limitsInForce(asked, current, gauge.usedBytes);
     try {
-      await this.enclosure.limit(inForce);
+      await this.enclosure.limit(inForce, current);
     } catch (error) {
       this.context.logger.warn({ runId, error: messageOf(error) }, 'Cannot resize a run, so it keeps its limits.');
-      inForce = run.record.inForce;
+      inForce = current;
     }
-    run.update({ inForce, resizes: resizes + 1, resizePending: this.resizePending });
+    run.update({ inForce, resizes: resizes + 1, resizePending: run.record.asked !== asked });
     run.reportResized();
   }
 
   /** Ends every process that is left. A run over its cap gets no grace, since it could take the machine with it. */
-  private async clear(): Promise<void> {
+  private async clear(gauge: Gauge): Promise<void> {
     const { enclosure } = this;
-    const killAtMs = performance.now() + this.context.graceMs;
-    let sampleAtMs = performance.now() + CLOSE_WATCH_MS;
-    let warned = false;
-    while (!(await enclosure.isEmpty())) {
-      if (this.isOverCap() || performance.now() >= killAtMs) await enclosure.signal('SIGKILL');
-      else if (!warned) await enclosure.signal('SIGTERM');
-      warned = true;
-      await this.alarm.sleep(STOP_POLL_MS);
-      if (performance.now() < sampleAtMs || this.isOverCap()) continue;
-      this.usedBytes = (await enclosure.sample())?.memoryBytes;
-      sampleAtMs = performance.now() + CLOSE_WATCH_MS;
+    let killAtMs = performance.now() + this.context.graceMs;
+    for (let round = 1; !(await enclosure.isEmpty()); round++) {
+      if (this.mustKill(gauge)) killAtMs = 0;
+      if (performance.now() >= killAtMs) await enclosure.signal('SIGKILL');
+      else if (round === 1) await enclosure.signal('SIGTERM');
+      // Most trees are gone at once, and each look at one that is not lists the machine's processes.
+      await this.alarm.sleep(Math.min(round * 10, 4 * POLL_MS));
+      if (Date.now() >= gauge.dueAtMs) await gauge.measure(this.run.record.inForce.memoryBytes);
     }
   }
 
@@ -211,9 +211,9 @@ export class Supervisor {
   private async awaitDrained(): Promise<Partial<KeeperStatus>> {
     const deadlineMs = performance.now() + DRAINS_WITHIN_MS;
     for (;;) {
-      const { status = {} as Partial<KeeperStatus>, kept } = this.look();
-      if (status.drained ?? (!kept || (status.exit && performance.now() > deadlineMs))) return status;
-      await this.alarm.sleep(STOP_POLL_MS);
+      const { status, kept } = this.look();
+      if (!status || !kept || status.drained || (status.exit && performance.now() > deadlineMs)) return status ?? {};
+      await this.alarm.sleep(POLL_MS);
     }
   }
 
@@ -226,15 +226,15 @@ export class Supervisor {
     this.run.finish(refused ? error.verdict : nodeFault(`The agent could not run it: ${messageOf(error)}.`));
   }
 
-  private status(): KeeperStatus | undefined {
-    return readKeeperStatus(this.run.directory);
+  private savePeaks(): void {
+    const { memoryPeakBytes, cpu } = this.gauge?.figures() ?? {};
+    if (memoryPeakBytes !== undefined) this.run.update({ peaks: { memoryPeakBytes, cpu } });
   }
 
   /** A keeper writes its last status and then exits, so the status of one that is gone is read again. */
   private look(): { status?: KeeperStatus; kept: boolean } {
-    const status = this.status();
-    return status && isAlive(status.keeper) ? { status, kept: true } : { status: status && this.status(), kept: false };
+    const status = readKeeperStatus(this.run.directory);
+    if (!status || isAlive(status.keeper)) return { status, kept: status !== undefined };
+    return { status: readKeeperStatus(this.run.directory), kept: false };
   }
 }
-
-const NO_EXIT_CODE = 'The process that kept this run is gone, so its exit code is unknown.';

@@ -54,7 +54,8 @@ export function exitCodeOf({ code, signal }: Exit): number {
 }
 
 /** For a run that ended without the agent's doing. `oom` is what the kernel knows, where it enforced the cap. */
-export function judgeExit(exit: Exit, { order, inForce }: RunRecord, oom?: Oom): Verdict {
+export function judgeExit(exit: Exit | undefined, { order, inForce }: RunRecord, oom?: Oom): Verdict {
+  if (!exit) return lost('The process that kept this run is gone, so its exit code is unknown.');
   const exitCode = exitCodeOf(exit);
   if (exitCode === 0) return { result: 'succeeded', oom };
   if (oom?.killed && oom.ownLimit) {
@@ -63,6 +64,9 @@ export function judgeExit(exit: Exit, { order, inForce }: RunRecord, oom?: Oom):
   if (order?.oomExitCodes?.includes(exitCode)) {
     const message = `Exited with code ${exitCode}, which its oomExitCodes list as out of memory. ${MORE_MEMORY}`;
     return { ...failed(message), oom: { killed: false, ...oom, ownLimit: true } };
+  }
+  if (oom?.killed && oom.ownLimit === undefined) {
+    return { ...failed(`Killed for lack of memory. ${MORE_MEMORY}`), oom };
   }
   if (oom?.killed) return { ...failed('Killed by the kernel for lack of memory, though not at its own cap.'), oom };
   return { ...failed(exit.signal ? `Killed by ${exit.signal}.` : `Exited with code ${exitCode}.`), oom };

@@ -6,8 +6,7 @@ import { failed, rejected, StartFailure } from '../runs/verdicts';
 import type { RunToStart, RuntimeDriver } from './runtime';
 
 export const processDriver: RuntimeDriver = {
-  invocation: (run) => invoke(run.order.command ?? [], run),
-  healthCommand: invoke,
+  invocation: (run) => invokeProgram(run.order.command ?? [], run),
 };
 
 /** Where a run with no `workdir` works. It is empty at the start and removed at the end. */
@@ -25,7 +24,7 @@ export async function workdirOf({ order: { workdir }, directory }: RunToStart): 
   return resolve(workdir);
 }
 
-async function invoke([program, ...args]: string[], run: RunToStart): Promise<Invocation> {
+export async function invokeProgram([program, ...args]: string[], run: RunToStart): Promise<Invocation> {
   if (!program) throw new StartFailure(rejected('It has no command to start as a process.'));
   const cwd = await workdirOf(run);
   const env = { ...inheritedEnvironment(), ...run.env };

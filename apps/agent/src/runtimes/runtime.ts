@@ -8,12 +8,12 @@ export interface RunToStart {
   directory: string;
   /** The variables that the run is given, whatever it runs on. */
   env: Record<string, string>;
+  /** Aborted when the run is no longer wanted, or the agent stops. */
+  signal: AbortSignal;
 }
 
 /** One way to run a workload. */
 export interface RuntimeDriver {
   /** Throws a `StartFailure` that says what is missing. */
   invocation(run: RunToStart): Promise<Invocation>;
-  /** How to run a health check's command beside the run. */
-  healthCommand(command: string[], run: RunToStart): Promise<Invocation>;
 }

@@ -1,31 +1,89 @@
-import type { Runtime } from '@berth/contracts';
+import { join } from 'node:path';
+import { MINUTE_MS, runtime, type Gpu, type Runtime } from '@berth/contracts';
+import { Cgroup } from '../enclosures/cgroup';
+import { Container, containerName } from '../enclosures/container';
 import type { Enclosure } from '../enclosures/enclosure';
+import { MARK_VARIABLE } from '../enclosures/proc';
 import { ProcessTable } from '../enclosures/process-table';
 import { ProcessTree } from '../enclosures/process-tree';
+import { discoverGpus } from '../machine/gpus';
 import { runEnvironment } from '../runs/environment';
 import type { Invocation } from '../runs/keeper';
+import { Ports } from '../runs/ports';
 import type { Run } from '../runs/run';
 import { rejected, StartFailure } from '../runs/verdicts';
 import type { Order, RunRecord } from '../state/run-record';
-import { processDriver } from './process';
+import { commandInContainer, containerDriver, discoverEngine, type Engine } from './container';
+import { invokeProgram, processDriver } from './process';
 import type { RuntimeDriver } from './runtime';
+import { canRunWasm, wasmDriver } from './wasm';
 
-/** The ways in which this machine can run work. */
+const DISCOVERY_LASTS_MS = MINUTE_MS;
+
+/** The ways in which this machine can run work, and the devices that it can give to it. */
 export class Runtimes {
+  readonly ports = new Ports();
+  gpus: Gpu[] = [];
   private readonly table = new ProcessTable();
-  private readonly drivers = new Map<Runtime, RuntimeDriver>([['process', processDriver]]);
+  private engine?: Engine;
+  private wasm = false;
+  private discoveredAtMs = -Infinity;
+
+  /** `cgroup` is the delegated group, if there is one. */
+  constructor(
+    private readonly allowed: readonly Runtime[] = runtime.options,
+    private readonly cgroup?: string,
+  ) {}
 
   get offered(): Runtime[] {
-    return [...this.drivers.keys()];
+    return runtime.options.filter((name) => this.driverOf(name));
   }
 
-  enclosureOf(record: RunRecord): Enclosure {
-    return new ProcessTree(this.table, record.mark);
+  /** Finds out what works, unless that is fresh. An engine or a device may come and go while the agent runs. */
+  async discover(): Promise<void> {
+    if (performance.now() - this.discoveredAtMs < DISCOVERY_LASTS_MS) return;
+    [this.engine, this.wasm, this.gpus = this.gpus] = await Promise.all([
+      this.allowed.includes('container') ? discoverEngine() : undefined,
+      this.wasm || (this.allowed.includes('wasm') && canRunWasm()),
+      discoverGpus(),
+    ]);
+    this.discoveredAtMs = performance.now();
   }
 
-  async prepare({ record, directory }: Run, order: Order): Promise<Invocation> {
-    const driver = this.drivers.get(order.runtime);
+  /** What will enclose a new run. It goes on record, since a later agent may have been set up otherwise. */
+  enclosureFor(order: Order, mark: string): Pick<RunRecord, 'cgroup' | 'engine'> {
+    if (order.runtime === 'container') return { engine: this.engine?.program };
+    return { cgroup: this.cgroup && join(this.cgroup, `run-${mark}`) };
+  }
+
+  enclosureOf({ record: { engine, cgroup, mark }, directory }: Run): Enclosure {
+    if (engine !== undefined) return new Container(engine, containerName(mark), directory);
+    return cgroup === undefined ? new ProcessTree(this.table, mark) : new Cgroup(cgroup);
+  }
+
+  /** Gets all that a run needs to start, or throws a `StartFailure`. */
+  async prepare(run: Run, order: Order, signal: AbortSignal): Promise<Invocation> {
+    const { record, directory } = run;
+    const driver = this.driverOf(order.runtime);
     if (!driver) throw new StartFailure(rejected(`This node does not offer the ${order.runtime} runtime.`));
-    return driver.invocation({ order, record, directory, env: await runEnvironment(order, record) });
+    const absent = order.gpus?.find(({ id }) => !this.gpus.some((gpu) => gpu.id === id));
+    if (absent) throw new StartFailure(rejected(`This node has no GPU ${absent.id}.`));
+    if (order.port !== undefined && record.port === undefined) run.update({ port: await this.ports.take(order.port) });
+    return driver.invocation({ order, record, directory, signal, env: await runEnvironment(order, record) });
+  }
+
+  /** A health check's command runs inside a container, and beside any other run without counting as part of it. */
+  async healthCommand({ record, directory }: Run, order: Order, signal: AbortSignal): Promise<Invocation> {
+    const command = order.health?.command ?? [];
+    if (record.engine !== undefined) return commandInContainer(record.engine, record.mark, command);
+    const env = { ...(await runEnvironment(order, record)), [MARK_VARIABLE]: '' };
+    return invokeProgram(command, { order, record, directory, signal, env });
+  }
+
+  private driverOf(name: Runtime): RuntimeDriver | undefined {
+    if (!this.allowed.includes(name)) return undefined;
+    if (name === 'container') return this.engine && containerDriver(this.engine);
+    if (name === 'wasm') return this.wasm ? wasmDriver : undefined;
+    return processDriver;
   }
 }

@@ -26,7 +26,13 @@ export async function readOutput(
     const { bytes, atEnd } = await readSegment(join(directory, `${stream}.${start}`), from - start);
     if (bytes.length === 0) continue;
     const more = !atEnd || start !== starts.at(-1);
-    return { offset: from, base64: bytes.toString('base64'), next: from + bytes.length, ended: finished && !more, more };
+    return {
+      offset: from,
+      base64: bytes.toString('base64'),
+      next: from + bytes.length,
+      ended: finished && !more,
+      more,
+    };
   }
   return { offset, base64: '', next: offset, ended: finished };
 }

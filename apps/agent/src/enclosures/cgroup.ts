@@ -1,0 +1,99 @@
+import { existsSync, mkdirSync, readdirSync, rmdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Resources } from '@berth/contracts';
+import type { Invocation } from '../runs/keeper';
+import { readFigures, readGroupFile, readOom, sampleGroup } from './cgroup-files';
+import { signalProcess, type Enclosure, type Remains, type Sample } from './enclosure';
+import { isAlive, type ProcessId } from './proc';
+
+const CPU_PERIOD_MICROS = 100_000;
+const MIN_CPU_QUOTA_MICROS = 1000;
+
+/**
+ * A process must be in its group before it forks, and Node cannot start one there. This fixed script moves itself in
+ * and then becomes the program, whose arguments the shell never parses.
+ */
+const ENTER = 'echo $$ > "$0" && exec "$@"';
+const SHELL_NAME = /^[A-Za-z_]\w*$/;
+
+/** A cgroup v2 group of the run's own, which none of its processes leaves by forking. */
+export class Cgroup implements Enclosure {
+  readonly enforcesMemory = true;
+  private root?: ProcessId;
+
+  constructor(private readonly group: string) {}
+
+  admit({ program, args, env, cwd }: Invocation, limits: Resources): Invocation {
+    mkdirSync(this.group, { recursive: true });
+    this.write('memory.oom.group', '1');
+    this.writeLimits(limits);
+    // A shell drops the variables whose names it could not use itself.
+    const dropped = Object.entries(env).flatMap(([name, value]) => (SHELL_NAME.test(name) ? [] : `${name}=${value}`));
+    const restore = dropped.length > 0 ? ['/usr/bin/env', '--', ...dropped] : [];
+    const procs = join(this.group, 'cgroup.procs');
+    return { program: '/bin/sh', args: ['-c', ENTER, procs, ...restore, program, ...args], env, cwd };
+  }
+
+  attach(root: ProcessId): void {
+    this.root = root;
+  }
+
+  isUp(): Promise<boolean> {
+    return Promise.resolve(true);
+  }
+
+  sample(): Promise<Sample | undefined> {
+    return Promise.resolve(sampleGroup(this.group));
+  }
+
+  limit(limits: Resources): Promise<void> {
+    this.writeLimits(limits);
+    return Promise.resolve();
+  }
+
+  signal(signal: NodeJS.Signals): Promise<void> {
+    const listed = subtree(this.group).flatMap((group) => readGroupFile(group, 'cgroup.procs').split('\n'));
+    // A process in another PID namespace is listed as 0, which to `kill` means the agent's own group.
+    const pids = new Set(listed.map(Number).filter((pid) => pid > 0));
+    if (this.root && isAlive(this.root)) pids.add(this.root.pid);
+    for (const pid of pids) signalProcess(pid, signal);
+    return Promise.resolve();
+  }
+
+  isEmpty(): Promise<boolean> {
+    const entering = this.root !== undefined && isAlive(this.root);
+    return Promise.resolve(!entering && !readFigures(this.group, 'cgroup.events').populated);
+  }
+
+  dismantle(): Promise<Remains> {
+    const oom = readOom(this.group);
+    try {
+      for (const group of subtree(this.group).reverse()) rmdirSync(group);
+    } catch {
+      // An empty group that stays behind costs little, and the outcome must not wait for it.
+    }
+    return Promise.resolve({ oom });
+  }
+
+  private writeLimits({ cpuMillis, memoryBytes }: Resources): void {
+    const quotaMicros = Math.max(MIN_CPU_QUOTA_MICROS, (cpuMillis * CPU_PERIOD_MICROS) / 1000);
+    this.write('cpu.max', `${cpuMillis > 0 ? quotaMicros : 'max'} ${CPU_PERIOD_MICROS}`);
+    this.write('memory.max', String(memoryBytes || 'max'));
+    // With swap, a run over its cap would crawl on, and never show that it needs more.
+    if (existsSync(join(this.group, 'memory.swap.max'))) this.write('memory.swap.max', memoryBytes > 0 ? '0' : 'max');
+  }
+
+  private write(file: string, value: string): void {
+    writeFileSync(join(this.group, file), value);
+  }
+}
+
+/** The group and those that the run has made beneath it, parents first. */
+function subtree(group: string): string[] {
+  try {
+    const children = readdirSync(group, { withFileTypes: true }).filter((entry) => entry.isDirectory());
+    return [group, ...children.flatMap(({ name }) => subtree(join(group, name)))];
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,50 @@
+import { open } from 'node:fs/promises';
+import { basename, resolve } from 'node:path';
+import { messageOf } from '@berth/contracts';
+import { MARK_VARIABLE } from '../enclosures/proc';
+import { runTool } from '../machine/run-tool';
+import { programPath } from '../programs';
+import { inheritedEnvironment } from '../runs/environment';
+import { failed, rejected, StartFailure } from '../runs/verdicts';
+import { workdirOf } from './process';
+import type { RuntimeDriver } from './runtime';
+
+/** `\0asm`, then version 1. A component, as WASI 0.2 uses, has another version. */
+const MODULE_HEADER = Buffer.from('0061736d01000000', 'hex');
+
+const hostArgs = (): string[] => ['--no-warnings', programPath('wasi-host')];
+
+export async function canRunWasm(): Promise<boolean> {
+  return (await runTool(process.execPath, hostArgs(), { env: {} })).ok;
+}
+
+export const wasmDriver: RuntimeDriver = {
+  async invocation(run) {
+    const { wasm, command } = run.order;
+    if (wasm === undefined) throw new StartFailure(rejected('It has no wasm module to start.'));
+    const cwd = await workdirOf(run);
+    const module = resolve(cwd, wasm);
+    await checkModule(module);
+    return {
+      program: process.execPath,
+      args: [...hostArgs(), module, ...(command ?? [basename(module)])],
+      env: { ...inheritedEnvironment(), BERTH_WASI_ENV: JSON.stringify(run.env), [MARK_VARIABLE]: run.record.mark },
+      cwd,
+    };
+  },
+};
+
+async function checkModule(path: string): Promise<void> {
+  const header = Buffer.alloc(MODULE_HEADER.length);
+  try {
+    const file = await open(path);
+    await file.read(header).finally(() => file.close());
+  } catch (error) {
+    throw new StartFailure(failed(`Cannot read its wasm module: ${messageOf(error)}.`, 127));
+  }
+  if (!header.equals(MODULE_HEADER)) {
+    throw new StartFailure(
+      failed(`${path} is not a WebAssembly module. Build it for wasip1, not as a component.`, 126),
+    );
+  }
+}
