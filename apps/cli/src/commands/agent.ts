@@ -1,11 +1,7 @@
-import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { examples } from '../help';
-
-interface AgentFlags {
-  join: string;
-  stateDir?: string;
-}
+import type { AgentFlags } from '../hosting/agent';
+import { joinRepeats } from '../repeated-option';
 
 export function addAgent(program: Command): void {
   program
@@ -14,13 +10,15 @@ export function addAgent(program: Command): void {
     .description('Run a node from its join file. Its runs go on when the agent stops, and the next agent adopts them.')
     .requiredOption('--join <file>', 'the file that `berth token node` made')
     .option('--state-dir <directory>', 'where runs and their output are kept (default: agents/NODE in BERTH_DATA)')
-    .addHelpText('after', examples('berth agent --join n2.json'))
-    .action(async (flags: AgentFlags) => {
-      const { agentDirectory, dataDirectory } = await import('@berth/launcher/connection');
-      const { readJoinFile } = await import('../hosting/join-file');
-      const { hostApp } = await import('../hosting/host-app');
-      const join = readJoinFile(flags.join);
-      const stateDir = resolve(flags.stateDir ?? agentDirectory(dataDirectory(), join.node));
-      await hostApp(async () => (await import('@berth/agent')).start({ join, stateDir }));
-    });
+    .option('--label <key=value>', 'a label of this node; repeat it, or use commas', joinRepeats)
+    .option('--cpu <quantity>', 'the CPUs to offer (default: all)')
+    .option('--memory <quantity>', 'the memory to offer (default: all but a tenth, or 2Gi if that is less)')
+    .option('--runtimes <list>', 'which of process, container and wasm to offer (default: all that work)', joinRepeats)
+    .option('--grace <duration>', 'how long a run has between SIGTERM and SIGKILL (default: 10s)')
+    .option('--cgroup <directory>', 'a delegated cgroup v2 group, beneath which the kernel enforces each run’s limits')
+    .addHelpText(
+      'after',
+      examples('berth agent --join n2.json', 'berth agent --join n2.json --label disk=ssd --cpu 6 --memory 24Gi'),
+    )
+    .action(async (flags: AgentFlags) => (await import('../hosting/agent')).hostAgent(flags));
 }
