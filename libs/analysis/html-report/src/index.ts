@@ -1,0 +1,3 @@
+export * from './markup';
+export * from './page';
+export * from './parts';
