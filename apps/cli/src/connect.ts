@@ -32,10 +32,10 @@ function refuseMissingToken(): never {
 
 /** A client that fails at once if the cluster is away. */
 export function connect(): ApiClient {
-  return new ApiClient(findCluster());
+  return new ApiClient(findCluster(), { onAway: ({ message }) => say(`${message} Waiting for it…`) });
 }
 
 /** For commands that stay: once they have reached the cluster, they ride out a restart. */
 export function patiently(client: ApiClient): ApiClient {
-  return client.with({ patienceMs: PATIENCE_MS, onAway: ({ message }) => say(`${message} Trying for a minute.`) });
+  return client.with({ patienceMs: PATIENCE_MS });
 }

@@ -70,7 +70,7 @@ export class ProblemFilter implements ExceptionFilter {
     if (error instanceof ApiProblem) return error;
     if (error instanceof HttpException && error.getStatus() < STATUSES.internal) return frameworkProblem(error, reply);
     if (error instanceof Error && 'code' in error && DATABASE_AWAY.test(String(error.code))) {
-      return new ApiProblem('unavailable', 'The database does not answer. Try again shortly.');
+      return new ApiProblem('unavailable', 'The database does not answer.');
     }
     this.logger.error({ err: error, route: reply.request.routeOptions.url }, 'A request failed.');
     return new ApiProblem('internal', "Berth failed unexpectedly. The API's log has the details.");
