@@ -60,7 +60,7 @@ async function serve(options: AgentOptions, stopping: AbortController, onReady: 
   const machine = new Machine(options, runtimes, thermometer);
   const reporter = new Reporter(node, logger);
   const keeper = new Keeper();
-  const state = await StateDirectory.open(options.stateDir);
+  const state = await StateDirectory.open(options.stateDir, node);
   const store = new RunStore(join(state.path, 'runs'), logger);
   const graceMs = options.graceMs ?? DEFAULT_GRACE_MS;
   const holdings = new Holdings(state.home, {

@@ -1,4 +1,6 @@
+import { spawn } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 import { limits, MiB } from '@berth/contracts';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Bench, isRunning, nodeScript, shell, until, useBus } from './bench';
@@ -126,6 +128,19 @@ describe('a run’s process tree', () => {
     expect(await bench.outcome('r')).toMatchObject({ result });
     expect(readFileSync(bench.file('pids'), 'utf8').trim().split('\n').map(isRunning)).toEqual(Array(4).fill(false));
     expect(await bench.held()).toMatchObject({ bystander: 'running' });
+  });
+
+  it('takes in what an older server starts for it, but not the server', async () => {
+    const bench = await Bench.started();
+    const serve = `until [ -s mark ]; do sleep 0.02; done
+      BERTH_RUN_MARK=$(cat mark) sh -c 'echo $$ > helper; exec sleep 60'; exec sleep 60`;
+    const server = spawn('sh', ['-c', serve], { cwd: bench.folder, detached: true, stdio: 'ignore' });
+    onTestFinished(() => void process.kill(-server.pid));
+    // Start times count in hundredths of a second.
+    await setTimeout(20);
+
+    await bench.run('r', shell('echo $BERTH_RUN_MARK > mark; until [ -s helper ]; do sleep 0.02; done'));
+    expect([readFileSync(bench.file('helper'), 'utf8').trim(), server.pid].map(isRunning)).toEqual([false, true]);
   });
 
   it('gets its grace time to end by itself', async () => {

@@ -54,6 +54,18 @@ describe('after a restart', () => {
     expect([piece.next, atob(piece.base64).slice(-4)]).toEqual([total, 'end\n']);
   });
 
+  it('reports a run that succeeded meanwhile as such, even if it is no longer wanted', async () => {
+    const bench = await Bench.started();
+    bench.assign('r', shell(awaitGo));
+    const pid = await bench.line('r');
+    await bench.restart(async () => {
+      writeFileSync(bench.file('go'), '');
+      await until(() => !isRunning(pid) && readJson(join(bench.directoryOf('r'), 'status.json')).exit);
+      bench.answer = () => ({ position: 9, unwanted: ['r'] });
+    });
+    expect(await bench.outcome('r')).toMatchObject({ result: 'succeeded' });
+  });
+
   it('enforces a timeout and sends the outcome while no leader answers', async () => {
     const bench = await Bench.started();
     bench.assign('r', shell(awaitGo), { timeoutMs: 1500 });
@@ -125,6 +137,12 @@ describe('is refused', () => {
   it('a state directory that another agent uses', async () => {
     const bench = await Bench.started();
     await expect(bench.launch()).rejects.toThrow(`${bench.stateDir}: is in use by another agent`);
+  });
+
+  it('the state directory of another node', async () => {
+    const [bench, other] = [await Bench.started(), new Bench()];
+    await bench.agent.stop();
+    await expect(other.launch({ stateDir: bench.stateDir })).rejects.toThrow(`state directory of node ${bench.node}`);
   });
 
   it('a state directory from a newer Berth, which it leaves alone', async () => {

@@ -16,6 +16,15 @@ export class ProcessTable {
   private entries = new Map<number, Entry>();
   private index = new Map<string, Entry[]>();
   private listedAtMs = -Infinity;
+  private marksSinceTicks = Infinity;
+
+  /** A process from before a run began is not the run's, so its environment is never read. */
+  readMarksSince(startTicks: number): void {
+    if (startTicks >= this.marksSinceTicks) return;
+    this.marksSinceTicks = startTicks;
+    this.entries.clear();
+    this.listedAtMs = -Infinity;
+  }
 
   refresh(maxAgeMs = LISTING_LASTS_MS): void {
     const nowMs = performance.now();
@@ -27,7 +36,7 @@ export class ProcessTable {
 
     for (const pid of readdirSync('/proc').map(Number).filter(Number.isInteger)) {
       const known = before.get(pid);
-      const entry = known && nowMs - known.readAtMs < ENTRY_LASTS_MS ? known : readEntry(pid, nowMs);
+      const entry = known && nowMs - known.readAtMs < ENTRY_LASTS_MS ? known : this.read(pid, nowMs);
       if (!entry) continue;
       this.entries.set(pid, entry);
       this.add(`parent ${entry.parent}`, entry);
@@ -45,9 +54,9 @@ export class ProcessTable {
     if (group) group.push(entry);
     else this.index.set(key, [entry]);
   }
-}
 
-function readEntry(pid: number, readAtMs: number): Entry | undefined {
-  const stat = readStat(pid);
-  return stat && { ...stat, mark: readMark(pid), readAtMs };
+  private read(pid: number, readAtMs: number): Entry | undefined {
+    const stat = readStat(pid);
+    return stat && { ...stat, mark: stat.startTicks >= this.marksSinceTicks ? readMark(pid) : undefined, readAtMs };
+  }
 }

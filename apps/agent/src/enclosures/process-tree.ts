@@ -12,6 +12,7 @@ const SUSPICIOUS_GROWTH = 1.1;
 export class ProcessTree implements Enclosure {
   readonly enforcesMemory = false;
   private members: readonly ProcessId[] = [];
+  private startTicks = Infinity;
   /** Trusted only while it is known to be the run's: once it is empty, its id can pass to a stranger. */
   private firstSession?: number;
   private measured: readonly ProcessStat[] = [];
@@ -29,6 +30,8 @@ export class ProcessTree implements Enclosure {
 
   attach(root: ProcessId, fresh: boolean): void {
     this.members = [root];
+    this.startTicks = root.startTicks;
+    this.table.readMarksSince(root.startTicks);
     if (fresh) this.firstSession = root.pid;
   }
 
@@ -75,8 +78,12 @@ export class ProcessTree implements Enclosure {
     const members = new Map<number, ProcessStat>();
     const sessions = new Set<number>();
     const addSession = (session: number): void => {
-      if (!sessions.has(session)) for (const peer of table.find('session', session)) candidates.push(peer);
+      if (sessions.has(session)) return;
       sessions.add(session);
+      const peers = table.find('session', session);
+      // An older server may start a process for the run, mark and all. The rest of its session is not the run's.
+      if (peers.every(({ startTicks }) => startTicks >= this.startTicks))
+        for (const peer of peers) candidates.push(peer);
     };
 
     if (this.firstSession !== undefined) addSession(this.firstSession);

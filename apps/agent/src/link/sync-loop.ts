@@ -19,6 +19,7 @@ const LAST_RETRY_MS = 2 * SECOND_MS;
 const ANSWER_TIMEOUT_MS = 4 * SECOND_MS;
 /** An outcome that JetStream took needs a moment to reach the log, before its absence there means anything. */
 const LOGGED_WITHIN_MS = 2 * SECOND_MS;
+const MANY_LOGGED = 100;
 
 export interface SyncContext {
   node: string;
@@ -39,6 +40,7 @@ export class SyncLoop {
   private admitted = false;
   private withRuns = false;
   private retryMs = FIRST_RETRY_MS;
+  private answeredAtMs = performance.now();
   private trouble?: string;
 
   constructor(
@@ -64,11 +66,15 @@ export class SyncLoop {
   private async ask(): Promise<SyncAnswer | undefined> {
     const { node, instance, reconciler } = this.context;
     const request = JSON.stringify(reconciler.request(instance, this.withRuns));
+    // A service that is up but does not lead yet stays silent, and a start should not wait long on that.
+    const timeout = this.admitted ? ANSWER_TIMEOUT_MS : Math.min(SECOND_MS + 2 * this.retryMs, ANSWER_TIMEOUT_MS);
     try {
-      const reply = await this.bus.request(subjects.sync(node), request, { timeout: ANSWER_TIMEOUT_MS });
+      const reply = await this.bus.request(subjects.sync(node), request, { timeout });
       return reply.json<SyncAnswer>();
     } catch (error) {
-      this.note('No leader answers. The runs go on, and the agent keeps trying.', messageOf(error));
+      if (performance.now() - this.answeredAtMs > 2 * SYNC_EVERY_MS) {
+        this.note('No leader answers. The runs go on, and the agent keeps trying.', messageOf(error));
+      }
       return undefined;
     }
   }
@@ -83,6 +89,7 @@ export class SyncLoop {
     const first = !this.admitted;
     this.admitted = true;
     this.retryMs = FIRST_RETRY_MS;
+    this.answeredAtMs = performance.now();
     if (first) this.context.onAdmitted();
 
     const sentRuns = this.withRuns;
@@ -107,7 +114,7 @@ export class SyncLoop {
     if (this.trouble) logger.info('In sync with the leader.');
     this.trouble = undefined;
     const digest = (): string => reconciler.request(instance, false).digest;
-    const before = answer.commands.length > 0 ? digest() : undefined;
+    const before = answer.commands.length > 0 || answer.logged.length >= MANY_LOGGED ? digest() : undefined;
     try {
       if (!reconciler.correct(answer)) return SECOND_MS;
     } catch (error) {
@@ -118,7 +125,7 @@ export class SyncLoop {
     for (const run of holdings.all()) {
       if (performance.now() - (run.outcomeTakenAtMs ?? -Infinity) > LOGGED_WITHIN_MS) void run.reportOutcome();
     }
-    // An answer holds only so many commands. Those that changed nothing would come again, so they earn no haste.
+    // An answer holds only so much. One that changed nothing would come again, so it earns no haste.
     return before !== undefined && before !== digest() ? 0 : SYNC_EVERY_MS;
   }
 

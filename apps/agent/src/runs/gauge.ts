@@ -14,7 +14,9 @@ const DUTY = 0.1;
 /** Samples one run: closely while it is young or near its cap, and less often otherwise. */
 export class Gauge {
   usedBytes?: number;
-  dueAtMs: number;
+  /* These two are on the monotonic clock, so that setting the time does not pause the watch. */
+  private readonly startedAtMs: number;
+  private dueAtMs: number;
   private readonly whole: UsageMeter;
   private recent = new UsageMeter();
   private readonly firstC?: number;
@@ -24,17 +26,22 @@ export class Gauge {
   constructor(
     private readonly enclosure: Enclosure,
     private readonly thermometer: Thermometer,
-    private readonly startedAtMs: number,
+    startedAtMs: number,
     earlier?: Peaks,
   ) {
-    this.whole = new UsageMeter(earlier ? undefined : { atMs: startedAtMs, cpuMs: 0 }, earlier);
+    this.startedAtMs = performance.now() - Math.max(0, Date.now() - startedAtMs);
+    this.whole = new UsageMeter(earlier ? undefined : { atMs: this.startedAtMs, cpuMs: 0 }, earlier);
     this.firstC = earlier ? undefined : thermometer.read();
     // The first instant of a program says nothing of its needs.
-    this.dueAtMs = Math.min(startedAtMs, Date.now()) + CLOSE_WATCH_MS;
+    this.dueAtMs = this.startedAtMs + CLOSE_WATCH_MS;
+  }
+
+  get dueInMs(): number {
+    return this.dueAtMs - performance.now();
   }
 
   async measure(capBytes: number): Promise<void> {
-    const beganMs = Date.now();
+    const beganMs = performance.now();
     const sample = await this.enclosure.sample();
     this.usedBytes = sample?.memoryBytes;
     if (sample) for (const meter of [this.whole, this.recent]) meter.add(sample, beganMs);
@@ -43,8 +50,8 @@ export class Gauge {
     }
 
     const close = this.exceeds(capBytes * NEAR_CAP) || beganMs - this.startedAtMs < YOUNG_MS;
-    const affordableMs = Math.min((Date.now() - beganMs) / DUTY, SLOWEST_WATCH_MS);
-    this.dueAtMs = Date.now() + Math.max(close ? CLOSE_WATCH_MS : EASY_WATCH_MS, affordableMs);
+    const affordableMs = Math.min((performance.now() - beganMs) / DUTY, SLOWEST_WATCH_MS);
+    this.dueAtMs = performance.now() + Math.max(close ? CLOSE_WATCH_MS : EASY_WATCH_MS, affordableMs);
   }
 
   /** A cap of 0 is none. */

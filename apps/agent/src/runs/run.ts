@@ -12,7 +12,7 @@ export interface RunContext {
 }
 
 /** What was seen of a run that ran. */
-export interface Observed extends Peaks, Pick<Outcome, 'exitCode' | 'temperatureRiseC'> {
+export interface Observed extends Peaks, Pick<Outcome, 'exitCode' | 'oom' | 'temperatureRiseC'> {
   startedAtMs?: number;
   finishedAtMs?: number;
 }

@@ -70,8 +70,9 @@ export class Supervisor {
     if (run.record.outcome) await rm(scratchOf(run.directory), { recursive: true, force: true }).catch(() => undefined);
   }
 
+  /** A run that has already exited keeps the result that it earned. */
   stop(verdict: Verdict): void {
-    this.run.condemn(verdict);
+    if (!readKeeperStatus(this.run.directory)?.exit) this.run.condemn(verdict);
     this.sideWork.abort();
     this.alarm.ring();
   }
@@ -107,7 +108,7 @@ export class Supervisor {
     const { oom, neverRan } = await enclosure.dismantle();
     const ownEnd = neverRan ?? verdicts.judgeExit(exit, run.record, oom);
     const exitCode = exit && verdicts.exitCodeOf(exit);
-    run.finish(run.record.verdict ?? ownEnd, { ...figures, startedAtMs, finishedAtMs: exit?.atMs, exitCode });
+    run.finish(run.record.verdict ?? ownEnd, { ...figures, startedAtMs, finishedAtMs: exit?.atMs, exitCode, oom });
   }
 
   private async launch(): Promise<void> {
@@ -141,7 +142,7 @@ export class Supervisor {
     let up = false;
     for (;;) {
       if (!up && !run.record.verdict && (up = await enclosure.isUp())) this.announce(startedAtMs);
-      if (Date.now() >= gauge.dueAtMs || run.record.resizePending) await gauge.measure(run.record.inForce.memoryBytes);
+      if (gauge.dueInMs <= 0 || run.record.resizePending) await gauge.measure(run.record.inForce.memoryBytes);
       const { status, kept } = this.look();
       if (status?.exit ?? run.record.verdict ?? !kept) return;
 
@@ -152,7 +153,7 @@ export class Supervisor {
         this.savePeaks();
         savedAtMs = Date.now();
       }
-      await this.alarm.sleep(Math.min(gauge.dueAtMs, startedAtMs + timeoutMs) - Date.now());
+      await this.alarm.sleep(Math.min(gauge.dueInMs, startedAtMs + timeoutMs - Date.now()));
     }
   }
 
@@ -203,7 +204,7 @@ export class Supervisor {
       else if (round === 1) await enclosure.signal('SIGTERM');
       // Most trees are gone at once, and each look at one that is not lists the machine's processes.
       await this.alarm.sleep(Math.min(round * 10, 4 * POLL_MS));
-      if (Date.now() >= gauge.dueAtMs) await gauge.measure(this.run.record.inForce.memoryBytes);
+      if (gauge.dueInMs <= 0) await gauge.measure(this.run.record.inForce.memoryBytes);
     }
   }
 

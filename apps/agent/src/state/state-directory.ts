@@ -10,26 +10,34 @@ const cursor = z.object({ logId: z.string(), position: amount });
 /** A place in one log. */
 export type Cursor = z.infer<typeof cursor>;
 
-const stateFile = z.object({ version: z.literal(1), cursor: cursor.optional() });
+const stateFile = z.object({ version: z.literal(1), node: z.string().optional(), cursor: cursor.optional() });
 
 /** The folder in which one agent at a time keeps what must outlast it. */
 export class StateDirectory {
   private constructor(
     readonly path: string,
+    private readonly node: string,
     /** Names this very folder in this boot of this machine. A copy of it, or a reboot, has another. */
     readonly home: string,
     readonly savedCursor: Cursor | undefined,
     private readonly lock: Server,
   ) {}
 
-  static async open(directory: string): Promise<StateDirectory> {
+  static async open(directory: string, node: string): Promise<StateDirectory> {
     const path = resolve(directory);
     const folder = makeFolder(path);
     const bootId = readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
     const lock = await takeLock(path, folder);
     try {
       const saved = readState(join(path, 'state.json'));
-      const state = new StateDirectory(path, `${bootId}/${folder}`, saved?.cursor, lock);
+      if (saved?.node !== undefined && saved.node !== node) {
+        throw new InputError({
+          where: { file: path },
+          problem: `is the state directory of node ${saved.node}, not of ${node}.`,
+          hint: 'Give each node a state directory of its own.',
+        });
+      }
+      const state = new StateDirectory(path, node, `${bootId}/${folder}`, saved?.cursor, lock);
       if (!saved) state.saveCursor(undefined);
       return state;
     } catch (error) {
@@ -39,7 +47,7 @@ export class StateDirectory {
   }
 
   saveCursor(cursor: Cursor | undefined): void {
-    writeJson(join(this.path, 'state.json'), { version: 1, cursor });
+    writeJson(join(this.path, 'state.json'), { version: 1, node: this.node, cursor });
   }
 
   async close(): Promise<void> {
