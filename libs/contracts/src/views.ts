@@ -1,6 +1,7 @@
 import type { GpuShare, JobResult } from './events/placement';
 import type { Capacity, Outcome, RunResult } from './events/reports';
 import type { TrustStatus } from './events/reputation';
+import type { JobSize } from './events/sizing';
 import type { ProfileSize, ProfileSpec, RunTemplate } from './events/specs';
 import type { Labels, Reason, Resources, Runtime } from './fields';
 
@@ -120,6 +121,15 @@ export interface ProfileView extends ProfileSize {
     reason: Reason;
     /** The memory that each run would no longer book. Negative for a raise. */
     freesBytes: number;
+  };
+  /** Under `tight`: the sizes of the latest submissions, which in mode `advise` are only advice. */
+  sized?: {
+    submissions: number;
+    smallestBytes: number;
+    largestBytes: number;
+    /** How much less than the cap they come to, on average. */
+    freesBytes: number;
+    latest: Pick<JobSize, 'job' | 'workload' | 'memoryBytes' | 'reason'>;
   };
   /** The size in the document that was last applied. */
   applied: ProfileSize;

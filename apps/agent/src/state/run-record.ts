@@ -1,8 +1,8 @@
 import { amount, assignment, outcome, resources } from '@berth/contracts';
 import * as z from 'zod';
 
-/** An assign, with the two figures that only pass through to the outcome. */
-export const order = assignment.extend(outcome.pick({ inputBytes: true, inputKey: true }).shape);
+/** The assign that a run came with. */
+export const order = assignment;
 export type Order = z.infer<typeof order>;
 
 /** Why the agent ends a run, which then counts for more than its exit code. */

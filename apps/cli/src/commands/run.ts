@@ -19,6 +19,8 @@ export function addRun(program: Command): void {
     .option('--gpu <number>', 'whole GPUs, or a fraction of one')
     .option('--profile <name>', 'take CPUs and memory from a profile')
     .option('--name <name>', 'the name that Berth learns under (default: made from the command)')
+    .option('--input-bytes <quantity>', 'the size of its input, such as 3Gi, for a tight profile to size it by')
+    .option('--input-key <text>', 'a name for its input, for the same purpose')
     .option('--retries <number>', 'how often to try again after a failure (default: 0)')
     .option('--timeout <duration>', 'stop an attempt after this long, such as 30s or 5m')
     .addOption(new Option('--json', 'print the answer as JSON').conflicts('wait'))

@@ -1,4 +1,4 @@
-import { count, formatDuration, type DataOf, type PublishedEvent } from '@berth/contracts';
+import { count, formatBytes, formatDuration, type DataOf, type PublishedEvent } from '@berth/contracts';
 import { describeRequest, describeSize } from './sizes';
 
 const POSITION_WIDTH = 6;
@@ -41,6 +41,8 @@ function detailOf({ type, data }: PublishedEvent): string | undefined {
       return `${count(data.replicas, 'replica')} of ${describeRequest(data.template)}`;
     case 'berth.job.submitted':
       return `${count(data.tasks, 'task')} of ${describeRequest(data.template)}`;
+    case 'berth.job.sized':
+      return `${formatBytes(data.memoryBytes)}${data.advisory ? ' advised' : ''}, ${formatBytes(data.retryMemoryBytes)} after a kill`;
     case 'berth.profile.applied':
       return `${describeSize(data)}, sizing ${data.sizing.mode}`;
     case 'berth.profile.resized':

@@ -8,7 +8,7 @@ import {
   type NodeView,
   type Views,
 } from '@berth/contracts';
-import { describeRequest, describeSize } from './sizes';
+import { describeRequest, describeSize, describeSized } from './sizes';
 import { table, type Columns } from './table';
 
 const BLOCKERS_NAMED = 5;
@@ -62,10 +62,11 @@ function columnsAt(nowMs: number): { [Name in ListName]: Columns<Views[Name]> } 
     },
     profiles: {
       PROFILE: ({ id }) => id,
-      SIZING: ({ status }) => status,
+      SIZING: ({ status, sizing }) => (sizing.policy === 'tight' ? `${status}, tight` : status),
       CPU: ({ cpuMillis }) => formatMillis(cpuMillis),
       MEMORY: ({ memoryBytes }) => formatBytes(memoryBytes),
       SLOTS: ({ slots }) => slots,
+      SIZED: ({ sized, status }) => sized && describeSized(sized, status === 'auto'),
       ADVICE: ({ advice }) => advice && `${describeSize(advice)}: ${advice.reason.message}`,
     },
   };

@@ -10,6 +10,8 @@ export interface JobFlags {
   name?: string;
   retries?: string;
   timeout?: string;
+  inputBytes?: string;
+  inputKey?: string;
 }
 
 /**
@@ -26,17 +28,31 @@ function numeric(text: string | undefined): number | string | undefined {
   return text !== undefined && /^-?\d*\.?\d+$/.test(text) ? Number(text) : text;
 }
 
+function flagOf(key: string): string {
+  return `--${key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+}
+
 /** The job that `berth run` submits. A problem names the flag, which is spelled as the last part of its key. */
 export function jobDocument(command: string[], flags: JobFlags): object {
-  const { cpu, memory, gpu, profile, name = nameOf(command), retries, timeout } = flags;
+  const { cpu, memory, gpu, profile, name = nameOf(command), retries, timeout, inputBytes, inputKey } = flags;
   const resources = { cpu, memory, gpu: numeric(gpu) };
-  const document = { kind: 'job', name, command, resources, profile, retries: numeric(retries), timeout };
+  const document = {
+    kind: 'job',
+    name,
+    command,
+    resources,
+    profile,
+    retries: numeric(retries),
+    timeout,
+    inputBytes,
+    inputKey,
+  };
 
   const parsed = parseDocuments([document]);
   if (parsed.ok) return document;
   throw new InputError(
     ...parsed.problems.map(({ path, problem }) => ({
-      where: { key: path[0] === 'command' ? 'command' : `--${String(path.at(-1))}` },
+      where: { key: path[0] === 'command' ? 'command' : flagOf(String(path.at(-1))) },
       problem,
     })),
   );

@@ -7,7 +7,7 @@ const cap = memory.refine((bytes) => bytes > 0, 'must be more than 0');
 
 const sizing = mapping({
   mode: choice(['off', 'advise', 'auto']).default('advise'),
-  policy: choice(['steady']).default('steady'),
+  policy: choice(['steady', 'tight']).default('steady'),
   minMemory: cap.optional(),
   maxMemory: cap.optional(),
   maxSlots: z.int().min(1).optional(),

@@ -21,6 +21,7 @@ function written(parse: (text: string) => number | undefined, wanted: string): z
 }
 
 export const cpu = written(parseMillis, 'a number of CPUs, such as 2 or 500m');
+export const byteCount = written(parseBytes, 'a number of bytes, such as 52000 or 3Gi');
 export const duration = written(parseDuration, 'a duration, such as 30s or 5m');
 export const positiveDuration = duration.refine((durationMs) => durationMs > 0, 'must be longer than 0');
 

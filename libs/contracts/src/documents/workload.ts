@@ -4,7 +4,18 @@ import type { GpuRequest, JobSpec, Launch, RunTemplate, ServiceSpec } from '../e
 import type { Resources } from '../fields';
 import { limits } from '../limits';
 import { MiB } from '../quantity';
-import { cpu, filledText, labelKey, labelSelector, mapping, memory, name, positiveDuration, scalar } from './values';
+import {
+  byteCount,
+  cpu,
+  filledText,
+  labelKey,
+  labelSelector,
+  mapping,
+  memory,
+  name,
+  positiveDuration,
+  scalar,
+} from './values';
 
 export const DEFAULT_RESOURCES: Resources = { cpuMillis: 100, memoryBytes: 256 * MiB };
 
@@ -117,9 +128,11 @@ export const jobDocument = mapping({
   tasks: z.int().min(1).max(limits.tasks).default(1),
   retries: z.int().min(0).max(1000).default(0),
   timeout: positiveDuration.optional(),
+  inputBytes: byteCount.optional(),
+  inputKey: scalar.pipe(z.string().min(1).max(limits.idLength)).optional(),
 })
   .superRefine(checkWorkload)
   .transform((document): JobSpec => {
-    const { name, priority, tasks, retries, timeout } = document;
-    return { name, priority, tasks, retries, template: templateOf(document, timeout) };
+    const { name, priority, tasks, retries, timeout, inputBytes, inputKey } = document;
+    return { name, priority, tasks, retries, inputBytes, inputKey, template: templateOf(document, timeout) };
   });

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { amount, reason, resources, runtime } from '../fields';
-import { launch } from './specs';
+import { jobInput, launch } from './specs';
 
 export const gpuShare = z.object({ id: z.string(), millis: amount });
 export type GpuShare = z.infer<typeof gpuShare>;
@@ -12,6 +12,7 @@ const aboutWorkload = z.object({ workload: z.string(), job: z.string().optional(
 
 export const assignment = aboutRun.extend({
   ...launch.shape,
+  ...jobInput.shape,
   job: z.string().optional(),
   index: amount,
   attempt: amount,

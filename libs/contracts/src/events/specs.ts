@@ -52,7 +52,11 @@ const workloadSpec = z.object({ name: z.string(), priority: z.int(), template: r
 export const serviceSpec = workloadSpec.extend({ replicas: amount });
 export type ServiceSpec = z.infer<typeof serviceSpec>;
 
-export const jobSpec = workloadSpec.extend({ tasks: amount, retries: amount });
+/** What a submission works on. The `tight` policy sizes it from the runs that had like inputs. */
+export const jobInput = z.object({ inputBytes: amount.optional(), inputKey: z.string().optional() });
+export type JobInput = z.infer<typeof jobInput>;
+
+export const jobSpec = workloadSpec.extend({ ...jobInput.shape, tasks: amount, retries: amount });
 export type JobSpec = z.infer<typeof jobSpec>;
 
 export const profileSize = resources.extend({ slots: amount.optional() });
@@ -62,7 +66,7 @@ export const profileSpec = profileSize.extend({
   name: z.string(),
   sizing: z.object({
     mode: z.enum(['off', 'advise', 'auto']),
-    policy: z.enum(['steady']),
+    policy: z.enum(['steady', 'tight']),
     minMemoryBytes: amount.optional(),
     maxMemoryBytes: amount.optional(),
     maxSlots: amount.optional(),

@@ -26,6 +26,7 @@ import {
   watchProofs,
 } from './services';
 import type { State } from './state';
+import { evolveSized } from './tight';
 
 type Slice<Type extends EventType> = (state: State, event: LogEvent<Type>) => void;
 
@@ -55,6 +56,7 @@ const slices: { [Type in EventType]?: Slice<Type> } = {
   'berth.service.deleted': evolveServiceDeleted,
   'berth.service.removed': evolveServiceRemoved,
   'berth.job.submitted': evolveSubmitted,
+  'berth.job.sized': evolveSized,
   'berth.job.deleted': evolveJobDeleted,
   'berth.job.finished': evolveJobFinished,
   'berth.workload.waiting': evolveWaiting,

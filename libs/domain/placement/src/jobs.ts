@@ -2,6 +2,7 @@ import { MINUTE_MS, type LogEvent } from '@berth/contracts';
 import { noteWorkload } from './attention';
 import { describeEnding, endingOf, wasKilledAtItsCap } from './ending';
 import { workloadKey, type Job, type Moment, type Run, type State, type Task } from './state';
+import { expectSize, wasSizedTooTightly } from './tight';
 import { admit, retire } from './workloads';
 
 /** Long enough for its last runs to stop, so that the read model counts them out. */
@@ -34,6 +35,7 @@ export function evolveSubmitted(state: State, event: LogEvent<'berth.job.submitt
     failed: 0,
   };
   state.submissions.set(job.name, (state.submissions.get(job.name) ?? new Set<string>()).add(id));
+  expectSize(state, job, event);
   admit(state, job, spec.tasks, event);
 }
 
@@ -101,7 +103,7 @@ export function jobRunEnded(state: State, job: Job, run: Run, { timeMs }: Moment
     endTask(job, run.index, task, 'succeeded');
     return;
   }
-  if (ending === 'ownFailure') task.ownFailures += 1;
+  if (ending === 'ownFailure' && !wasSizedTooTightly(state, job, task, run)) task.ownFailures += 1;
   if (ending === 'nodeFailure') task.nodeFailures += 1;
   if (wasKilledAtItsCap(run)) task.killedAtBytes = Math.max(task.killedAtBytes ?? 0, run.limits.memoryBytes);
   else if (ending !== 'withdrawn' && !task.failedOn.includes(run.node)) task.failedOn.push(run.node);

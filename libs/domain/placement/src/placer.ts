@@ -10,6 +10,7 @@ import { runtimesOf, Siblings, type Request } from './search/request';
 import { Search } from './search/search';
 import { seniorityOf } from './seniority';
 import { runsOf, type Revision, type Run, type Workload } from './state';
+import { describeSizing, grownBytes, tightBytes } from './tight';
 import { noRoomReason, noSlotReason, unknownProfileReason } from './waiting';
 import { aboutWorkload, limitsOf, profileOf } from './workloads';
 
@@ -92,20 +93,22 @@ export class Placer {
     for (const run of overNodes || maxPerNode !== undefined ? runsOf(pass.state, workload.runs) : []) {
       siblings.add(run.node, pass.fleet.get(run.node)?.traits.labels ?? {}, !run.stop && this.isStaying(run));
     }
-    return {
+    const request: Request = {
       ...{ workload: workload.name, seniority: seniorityOf(workload), limits, gpu, nodeLabels, maxPerNode, siblings },
       runtimes: runtimesOf(launch),
       port: launch.port === 'auto' ? undefined : launch.port,
       shunned: [],
       familiarity: pass.state.familiarity.get(workload.name) ?? NO_SUCCESSES,
     };
+    const memoryBytes = tightBytes(pass, workload, request);
+    return memoryBytes === undefined ? request : { ...request, limits: { ...limits, memoryBytes } };
   }
 
-  /** Twice the memory that it was killed at, and a node that it has not failed on, as far as the fleet allows. */
+  /** More memory than it was killed at, and a node that it has not failed on, as far as the fleet allows. */
   private retryRequest(plain: Request, { killedAtBytes = 0, failedOn = [] }: Start): Request {
     const { fleet, state } = this.pass;
     const bounds = this.profile === undefined ? undefined : state.profiles.get(this.profile)?.applied.sizing;
-    const wantedBytes = Math.min(2 * killedAtBytes, bounds?.maxMemoryBytes ?? Infinity);
+    const wantedBytes = Math.min(grownBytes(state, this.workload, killedAtBytes), bounds?.maxMemoryBytes ?? Infinity);
     const grows = wantedBytes > plain.limits.memoryBytes;
     const limits = grows
       ? { ...plain.limits, memoryBytes: largestMemoryBytes(fleet, plain, wantedBytes) }
@@ -131,11 +134,12 @@ export class Placer {
         revision: this.revision.revision,
         runtime: runtimes.find((runtime) => node.traits.runtimes.includes(runtime)) ?? 'process',
         ...this.revision.template.launch,
+        ...(workload.kind === 'job' && { inputBytes: workload.spec.inputBytes, inputKey: workload.spec.inputKey }),
         profile,
         limits,
         gpus,
         queuedAt: formatTime(start.queuedAtMs),
-        reason: choiceReason(start, node, search),
+        reason: describeSizing(pass.state, workload, start, limits, choiceReason(start, node, search)),
       },
     });
     const booked = withRun(node, { ...limits, gpus, port });

@@ -8,12 +8,18 @@ import { workloadKey, type Moment, type Seniority, type State, type Workload } f
 
 const RESERVE = 'reserve';
 
+/** Jobs that were sized one by one share a line when they are within a fifth of each other, so that lines stay few. */
+function sizeClassOf(workload: Workload): number | undefined {
+  const answer = workload.kind === 'job' ? workload.sizing?.answer : undefined;
+  return answer && Math.ceil(4 * Math.log2(answer.memoryBytes));
+}
+
 /** Workloads that ask the same of a node share a line: if its first does not fit, the rest need no look. */
 function lineOf(workload: Workload): string {
   // A roll may make its own room, so it cannot be judged by another's.
   if (workload.kind === 'service' && workload.roll) return workload.key;
   const { launch, size, gpu, nodeLabels } = workload.spec.template;
-  return canonicalJson([size, gpu, nodeLabels, runtimesOf(launch), launch.port]);
+  return canonicalJson([size, gpu, nodeLabels, runtimesOf(launch), launch.port, sizeClassOf(workload)]);
 }
 
 /** Where `member` stands, or would stand, in a line. */

@@ -5,6 +5,7 @@ import {
   type Agenda,
   type GpuShare,
   type JobResult,
+  type JobSize,
   type JobSpec,
   type Outcome,
   type Policy,
@@ -119,6 +120,8 @@ export interface Job extends WorkloadBase {
   id: string;
   spec: JobSpec;
   submittedAtMs: number;
+  /** Present if it was submitted under a `tight` profile in mode `auto`. It waits for the answer until `byMs`. */
+  sizing?: { byMs: number; answer?: JobSize };
   /** The first index that has never been assigned. A lower one that `tasks` lacks is done. */
   nextIndex: number;
   tasks: Map<number, Task>;

@@ -146,6 +146,7 @@ export const projectPlacement: Projection<State> = (state, event) => {
       return touchWorkload(state, { workload: event.data.name });
     case 'berth.job.submitted':
       return touchWorkload(state, { workload: event.data.name, job: event.data.id });
+    case 'berth.job.sized':
     case 'berth.job.finished':
     case 'berth.service.halted':
     case 'berth.service.removed':

@@ -16,12 +16,12 @@ function freeSlot({ running }: SizingState, key: string, { profile }: OpenRun): 
 }
 
 function openRun(state: SizingState, { data, timeMs }: LogEvent<'berth.run.assigned'>): void {
-  const { profile, workload, limits } = data;
+  const { profile, workload, limits, inputBytes, inputKey } = data;
   if (profile === undefined) return;
   const day = data.job === undefined ? newDay(timeMs) : undefined;
   // A replica is not queued work, and its wait says nothing of congestion.
   const queuedAtMs = day ? timeMs : Date.parse(data.queuedAt);
-  const run = { profile, workload, limits, queuedAtMs, sinceMs: timeMs, day };
+  const run = { profile, workload, limits, inputBytes, inputKey, queuedAtMs, sinceMs: timeMs, day };
   const key = runKey(data.node, data.runId);
   state.openRuns.set(key, run);
   takeSlot(state, key, run);

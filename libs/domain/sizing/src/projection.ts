@@ -1,5 +1,6 @@
 import { formatTime, type LogEvent, type ProfileView, type Projection } from '@berth/contracts';
 import type { Profile, SizingState } from './state';
+import { sizedView } from './tight/submissions';
 
 function viewOf({ applied: { name, sizing, ...applied }, size, advice, changes }: Profile): ProfileView {
   const change = changes.at(-1);
@@ -25,6 +26,7 @@ function profileOf(event: LogEvent): string | undefined {
     case 'berth.profile.applied':
     case 'berth.profile.deleted':
       return event.data.name;
+    case 'berth.job.sized':
     case 'berth.profile.resized':
     case 'berth.profile.advised':
     case 'berth.profile.advice-withdrawn':
@@ -39,7 +41,7 @@ export const projectSizing: Projection<SizingState> = (state, event) => {
   if (key === undefined) return [];
   const view = (): ProfileView | undefined => {
     const profile = state.profiles.get(key);
-    return profile && viewOf(profile);
+    return profile && { ...viewOf(profile), sized: sizedView(state, profile) };
   };
   return [{ model: 'profiles', key, view }];
 };

@@ -16,6 +16,7 @@ import { evolveRuns, expireLostRuns } from './open-runs';
 import { evolveProfiles } from './profiles';
 import { initialState, type Profile, type SizingState } from './state';
 import { steadyChange } from './steady';
+import { decideTight, evolveTight } from './tight/submissions';
 
 function evolve(state: SizingState, event: LogEvent): void {
   const day = Math.floor(event.timeMs / DAY_MS);
@@ -26,6 +27,7 @@ function evolve(state: SizingState, event: LogEvent): void {
   if (event.type === 'berth.policy.applied') state.policy = { ...state.policy, ...event.data.sizing };
   evolveHosts(state, event);
   evolveProfiles(state, event);
+  evolveTight(state, event);
   evolveRuns(state, event);
 }
 
@@ -37,7 +39,7 @@ function nextLookMs({ lastPassMs, policy: { lookEveryMs } }: SizingState): numbe
 function decideProfile(state: SizingState, profile: Profile, room: Room, nowMs: number): Decision[] {
   const { name, sizing } = profile.applied;
   if (sizing.mode === 'off') return [];
-  const change = steadyChange(lookAt(state, profile, room, nowMs));
+  const change = sizing.policy === 'steady' ? steadyChange(lookAt(state, profile, room, nowMs)) : undefined;
   const { advice } = profile;
 
   if (!change) {
@@ -65,10 +67,10 @@ function decide(state: SizingState, nowMs: number): Decision[] {
 export const sizing: Decider<SizingState> = {
   name: 'sizing',
   version: 1,
-  stateVersion: 1,
+  stateVersion: 2,
   initial: initialState,
   evolve,
-  decide,
+  decide: (state, nowMs) => [...decide(state, nowMs), ...decideTight(state)],
   settle(state, pass) {
     settleAgenda(state.agenda, pass);
     state.lastPassMs = Math.max(state.lastPassMs, pass.nowMs);

@@ -2,6 +2,7 @@ import {
   defaultPolicy,
   newAgenda,
   type Agenda,
+  type JobInput,
   type Labels,
   type Policy,
   type ProfileChange,
@@ -10,6 +11,7 @@ import {
   type Resources,
 } from '@berth/contracts';
 import type { Run } from './run';
+import { newTightState, type TightState } from './tight/submissions';
 
 export type SizingPolicy = Policy['sizing'];
 
@@ -55,7 +57,7 @@ export interface ReplicaDay {
 }
 
 /** A run that Berth assigned under a profile, until its outcome. */
-export interface OpenRun {
+export interface OpenRun extends JobInput {
   profile: string;
   workload: string;
   limits: Resources;
@@ -86,6 +88,7 @@ export interface SizingState {
   selectors: Map<string, Map<string, Labels>>;
   /** The profiles to look at before the next regular look. */
   agenda: Agenda;
+  tight: TightState;
   lastPassMs: number;
   sweptOnDay: number;
 }
@@ -100,6 +103,7 @@ export function initialState(): SizingState {
     hosts: new Map(),
     selectors: new Map(),
     agenda: newAgenda(),
+    tight: newTightState(),
     lastPassMs: 0,
     sweptOnDay: 0,
   };

@@ -2,6 +2,7 @@ import { count, type JobResult, type Reason } from '@berth/contracts';
 import type { Pass } from '../pass';
 import { Placer, type Shortage, type Start } from '../placer';
 import { runsOf, type Job } from '../state';
+import { awaitsSize } from '../tight';
 
 /** A job whose retries each need something else tries this many of them in vain before it leaves the rest for later. */
 const MAX_REFUSED_RETRIES = 32;
@@ -55,6 +56,7 @@ export function reconcileJob(pass: Pass, job: Job): Shortage | 'ended' | undefin
   for (const run of runsOf(pass.state, job.surplus)) {
     pass.stop(run, { code: 'notNeeded', message: `Another run has completed task ${run.index}.` });
   }
+  if (awaitsSize(pass, job)) return undefined;
 
   const placer = new Placer(pass, job, { revision: 1, template: job.spec.template }, () => true);
   let firstShortage: Shortage | undefined;

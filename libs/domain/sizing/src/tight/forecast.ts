@@ -1,0 +1,113 @@
+import { percentile } from '@berth/contracts';
+import type { Input, PastRun } from './history';
+import type { TightParameters } from './parameters';
+
+/** One place where the next peak may lie, as a logarithm. */
+export interface Guess {
+  logPeak: number;
+  chance: number;
+}
+
+/** Where a run's peak is likely to lie: near one of the guesses, give or take `blur`. */
+export interface Forecast {
+  /** One for each neighbour. */
+  guesses: Guess[];
+  /** Above all the others. Its chance is 0 for an input that has been seen. */
+  surprise: Guess;
+  blur: number;
+  hours: number;
+  /** Of all the job's runs. */
+  largestLogPeak: number;
+}
+
+interface Neighbour {
+  run: PastRun;
+  /** How much larger its input was, or 0 where either size is unknown. */
+  offset: number;
+  distance: number;
+}
+
+export function sumOf<Item>(items: readonly Item[], valueOf: (item: Item) => number): number {
+  let sum = 0;
+  for (const item of items) sum += valueOf(item);
+  return sum;
+}
+
+/** One pass over a job's runs. Among equally near ones, the latest win. */
+function survey(
+  runs: readonly PastRun[],
+  input: Input,
+  { neighbours, otherInput }: TightParameters,
+): { nearest: Neighbour[]; seen: boolean; largestLogPeak: number } {
+  const nearest: Neighbour[] = [];
+  let [seen, largestLogPeak, farthest] = [false, -Infinity, Infinity];
+  for (let index = runs.length - 1, run = runs[index]; run; run = index > 0 ? runs[--index] : undefined) {
+    seen ||= run.key === input.key;
+    largestLogPeak = Math.max(largestLogPeak, run.logPeak);
+    const offset = run.logBytes === undefined || input.logBytes === undefined ? 0 : run.logBytes - input.logBytes;
+    const distance = Math.abs(offset) + (run.key === input.key ? 0 : otherInput);
+    if (distance >= farthest) continue;
+    nearest.splice(placeFor(distance, nearest), 0, { run, offset, distance });
+    if (nearest.length > neighbours) nearest.pop();
+    farthest = nearest[neighbours - 1]?.distance ?? Infinity;
+  }
+  return { nearest, seen, largestLogPeak };
+}
+
+function placeFor(distance: number, nearest: readonly Neighbour[]): number {
+  return nearest.findLastIndex((other) => other.distance <= distance) + 1;
+}
+
+/** How the peak follows the input among the neighbours, and how widely their inputs vary. */
+function trendOf(nearest: readonly Neighbour[], damping: number): { slope: number; variation: number } {
+  const meanOffset = sumOf(nearest, ({ offset }) => offset) / nearest.length;
+  const variation = sumOf(nearest, ({ offset }) => (offset - meanOffset) ** 2);
+  const covariation = sumOf(nearest, ({ offset, run }) => (offset - meanOffset) * run.logPeak);
+  return { slope: Math.min(1, Math.max(0, covariation / (variation + damping))), variation };
+}
+
+function deviationOf(guesses: readonly Guess[]): number {
+  const mean = sumOf(guesses, ({ chance, logPeak }) => chance * logPeak);
+  return Math.sqrt(sumOf(guesses, ({ chance, logPeak }) => chance * (logPeak - mean) ** 2));
+}
+
+/** Forecasts a run's peak from the job's past runs with the most similar inputs. There must be at least one. */
+export function forecast(runs: readonly PastRun[], input: Input, parameters: TightParameters): Forecast {
+  const { sameDistance, flatWithin, unseenMovement } = parameters;
+  const { nearest, seen, largestLogPeak } = survey(runs, input, parameters);
+  const { slope, variation } = trendOf(nearest, parameters.slopeDamping);
+  const gap = Math.min(...nearest.map(({ offset }) => Math.abs(offset)));
+
+  // A job earns a narrow margin by staying flat, over enough runs, and over inputs that vary by more than this gap.
+  const logPeaks = nearest.map(({ run }) => run.logPeak);
+  const movement = largestLogPeak - (percentile(logPeaks, 50) ?? 0);
+  const untested = unseenMovement / nearest.length ** 2 + (gap * sameDistance) / (variation + sameDistance);
+  const doubt = Math.min(1, (movement + untested) / flatWithin) ** 2;
+
+  // Waste is counted in hours, so a long run says more about what a size will cost.
+  const weightOf = ({ run, distance }: Neighbour): number => run.hours / (distance + sameDistance) ** 2;
+  const weight = sumOf(nearest, weightOf);
+  const guesses = nearest.map((near) => ({
+    logPeak: near.run.logPeak - slope * near.offset,
+    chance: weightOf(near) / weight,
+  }));
+
+  const top = Math.max(...guesses.map(({ logPeak }) => logPeak));
+  const rise = parameters.surpriseReach * Math.max(0, largestLogPeak - top) + parameters.surpriseLift * doubt;
+  return {
+    guesses,
+    surprise: { logPeak: top + rise, chance: seen ? 0 : parameters.surpriseChance },
+    blur: parameters.leastBlur + parameters.gapBlur * doubt * gap + parameters.deviationBlur * deviationOf(guesses),
+    hours: sumOf(nearest, ({ run }) => run.hours) / nearest.length,
+    largestLogPeak,
+  };
+}
+
+/** The chance that the peak lies above a size. Each guess has the heavy tail of Student's t with 2 degrees. */
+export function chanceAbove({ guesses, surprise, blur }: Forecast, logSize: number): number {
+  const tailOf = ({ logPeak, chance }: Guess): number => {
+    const t = (logSize - logPeak) / blur;
+    return chance * (0.5 - t / (2 * Math.sqrt(2 + t * t)));
+  };
+  return (1 - surprise.chance) * sumOf(guesses, tailOf) + tailOf(surprise);
+}
