@@ -82,10 +82,14 @@ export class ReadModels {
 
   /** One item, as it stands. Of runs that share an id, the first is Berth's own, if any is. */
   async find<Name extends ListName>(list: Name, id: string, node?: string): Promise<Views[Name] | undefined> {
-    let query = this.database.db.selectFrom<ListName>(list).select('view').where('id', '=', id);
+    // Only a run's key differs from its id. With an `order by`, the planner would walk the index of positions instead.
+    let query = this.database.db
+      .selectFrom<ListName>(list)
+      .select(['position', 'view'])
+      .where(list === 'runs' ? 'id' : 'key', '=', id);
     if (node !== undefined) query = query.where('node', '=', node);
-    const row = await query.orderBy('position').limit(1).executeTakeFirst();
-    return row?.view as Views[Name] | undefined;
+    const [first] = (await query.execute()).sort((a, b) => a.position - b.position);
+    return first?.view as Views[Name] | undefined;
   }
 
   /** One item, brought up to date. */

@@ -43,7 +43,8 @@ async function startApi(servers) {
       const owner = readModelOwners[model];
       const heard = { type: 'berth.node.heard', source: 'berth/liveness', data: { node: 'elsewhere' } };
       const { position } = await log.append([heard]);
-      const changes = views.map((view) => ({ model, key: `${view.node ?? ''}/${view.id}`, position, view }));
+      const keyOf = ({ node, id }) => (model === 'runs' ? `${node}/${id}` : id);
+      const changes = views.map((view) => ({ model, key: keyOf(view), position, view }));
       await writeViews(database, owner, { from: await readCheckpoint(database, owner), to: position }, changes);
     },
 

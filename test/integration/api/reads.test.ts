@@ -33,6 +33,13 @@ describe('lists', () => {
     expect(await listed('job=build-1')).toEqual(['a']);
   });
 
+  it('tells apart the runs of two nodes that share an id', async () => {
+    await api.project('runs', [run('7', 'n2')]);
+    await api.project('runs', [run('7', 'n1')]);
+    expect((await api.http('GET /v1/runs/7')).body.node).toBe('n2');
+    expect((await api.http('GET /v1/runs/7?node=n1')).body.node).toBe('n1');
+  });
+
   it('gives each node its reputation', async () => {
     const reputation = { id: 'n1', status: 'trusted', score: 0.9 };
     const nodes = ['n1', 'n2'].map((id) => ({ id, status: 'ready' }));
@@ -100,6 +107,15 @@ describe('events', () => {
     expect((await api.http('GET /v1/events?decisions=true')).body).toMatchObject({
       items: [{ position: '2' }],
       position: 4,
+    });
+  });
+
+  it('fills a filtered page from a long stretch of the log', async () => {
+    const heard = Array(6000).fill({ type: 'berth.node.heard', source: 'berth/liveness', data: { node: 'n1' } });
+    await api.log.append([suspected, ...heard, suspected, suspected]);
+    expect((await api.http('GET /v1/events?decisions=true&limit=2')).body).toMatchObject({
+      items: [{ position: '2' }, { position: '6003' }],
+      next: '6004',
     });
   });
 

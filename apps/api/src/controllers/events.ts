@@ -6,13 +6,15 @@ import {
   type Page,
   type PublishedEvent,
 } from '@berth/contracts';
-import { EventLog, toCloudEvent } from '@berth/event-log';
+import { EventLog, toCloudEvent, type StoredEvent } from '@berth/event-log';
 import { Controller, Inject } from '@nestjs/common';
 import { AppendSignal } from '../append-signal';
 import { Checked, Serves, type Call } from '../http/route';
 
 /** A page looks at no more positions than this, so that a rare filter on a long log still answers promptly. */
 const SCAN_POSITIONS = 200_000;
+/** Until a grown table has been analysed, PostgreSQL sorts all of a range to find its first rows, so ranges are short. */
+const STEP_POSITIONS = 5000;
 /** A notification may be lost. */
 const POLL_EVERY_MS = 1000;
 
@@ -43,12 +45,18 @@ export class EventsController {
     const types = typesOf(query);
 
     const { logId, position: head } = await this.log.head();
-    const through = Math.max(after, Math.min(head, after + SCAN_POSITIONS));
-    const empty = through === after || types?.length === 0;
-    const events = empty ? [] : await this.log.read({ after, through, limit, types, node, workload, since, until });
+    const filters = { types, node, workload, since, until };
+    const end = Math.min(head, after + SCAN_POSITIONS);
+    const events: StoredEvent[] = [];
+    let position = after;
+    while (position < end && events.length < limit) {
+      const through = Math.min(end, position + STEP_POSITIONS);
+      const read = { ...filters, after: position, through, limit: limit - events.length };
+      if (types?.length !== 0) events.push(...(await this.log.read(read)));
+      // Unless the page is full, everything up to `through` has been looked at, whatever the filters let pass.
+      position = events[limit - 1]?.position ?? through;
+    }
 
-    // A page that is not full has looked at everything up to `through`, whatever the filters let pass.
-    const position = events[limit - 1]?.position ?? through;
     const items = events.map((event) => toCloudEvent(event, logId));
     return { items, next: position < head ? String(position + 1) : undefined, position, head };
   }

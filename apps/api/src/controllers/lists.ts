@@ -77,7 +77,7 @@ export class ListsController {
   private async addReputations(nodes: NodeView[]): Promise<void> {
     if (nodes.length === 0) return;
     const ids = nodes.map(({ id }) => id);
-    const rows = await this.database.db.selectFrom('reputations').select('view').where('id', 'in', ids).execute();
+    const rows = await this.database.db.selectFrom('reputations').select('view').where('key', 'in', ids).execute();
     const reputations = new Map(rows.map(({ view }) => [view.id, view]));
     for (const node of nodes) node.reputation = reputations.get(node.id);
   }
