@@ -18,6 +18,7 @@ export * from './events/reports';
 export * from './events/reputation';
 export * from './events/sizing';
 export * from './events/specs';
+export type * from './explanation';
 export * from './fields';
 export type * from './http/answers';
 export * from './http/json-text';

@@ -1,3 +1,4 @@
+export * from './decisions';
 export * from './events';
 export * from './log';
 export * from './random';

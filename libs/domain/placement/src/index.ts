@@ -3,3 +3,5 @@ export { isObserver } from './indexing';
 export { placement } from './placement';
 export type { State as PlacementState } from './state';
 export { projectPlacement } from './views';
+export { explainRun, explainWait } from './explain';
+export { preview } from './preview';

@@ -38,9 +38,16 @@ const SUMMARIES: Record<Refusal['code'], string> = {
   failedHere: 'already failed on',
 };
 
+const CODES = Object.keys(SUMMARIES) as Refusal['code'][];
+
+/** Higher for a node that came nearer to fitting. */
+export function nearness({ code }: Refusal): number {
+  return CODES.indexOf(code);
+}
+
 /** The codes that occur, in the order of the filters. */
 export function codesOf(refused: RefusalCounts): Refusal['code'][] {
-  return (Object.keys(SUMMARIES) as Refusal['code'][]).filter((code) => refused[code] !== undefined);
+  return CODES.filter((code) => refused[code] !== undefined);
 }
 
 /** `1 suspect, 3 short of memory`. */

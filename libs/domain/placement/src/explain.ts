@@ -1,0 +1,106 @@
+import { compareText, formatTime, type Explanation, type NodeVerdict, type Pass as Point } from '@berth/contracts';
+import { Pass, type Attempt } from './pass';
+import { runPass } from './placement';
+import type { Candidate } from './search/candidate';
+import { refuseNode } from './search/filters';
+import { byRank, describeParts, totalOf } from './search/judge';
+import { describeRefusal, nearness, type Refusal } from './search/refusal';
+import { workloadKey, type State } from './state';
+import { takeTurn } from './turns';
+import { aboutWorkload } from './workloads';
+
+const MAX_NODES = 10;
+
+type Verdicts = Pick<Explanation, 'nodes' | 'omitted'>;
+
+/** Puts the very filters and scores of an attempt to every node, where the search looked only at those that could win. */
+function verdictsOf({ fleet, judge, winner }: Attempt, only: string | undefined): Verdicts {
+  const fitting: Candidate[] = [];
+  const refused: { id: string; refusal: Refusal }[] = [];
+  for (const id of only === undefined ? fleet.ids() : [only]) {
+    const node = fleet.get(id);
+    const refusal = node && refuseNode(node, judge.request);
+    if (refusal) refused.push({ id, refusal });
+    else if (node) fitting.push(node);
+  }
+
+  const scored = (node: Candidate): NodeVerdict => {
+    const best = winner?.node ?? node;
+    const parts = judge.parts(node, judge.rank(best));
+    const [score, bestScore] = [totalOf(parts), totalOf(judge.parts(best, judge.rank(best)))];
+    const tied = judge.rank(node).points === judge.rank(best).points && score === bestScore;
+    const against = tied ? `, as does ${best.id}, whose id comes first` : `, against ${bestScore} for ${best.id}`;
+    const message = `${node.id} scores ${score} (${describeParts(parts)})${node === best ? '' : against}`;
+    return {
+      node: node.id,
+      verdict: node === best ? 'chosen' : 'outscored',
+      reason: { code: 'score', message, score, parts },
+    };
+  };
+  const refusedVerdict = ({ id, refusal }: (typeof refused)[number]): NodeVerdict => {
+    return { node: id, verdict: 'refused', reason: { ...refusal, message: `${id} ${describeRefusal(refusal)}` } };
+  };
+
+  const ranked = fitting.map((node) => ({ node, rank: judge.rank(node) })).sort((a, b) => byRank(a.rank, b.rank));
+  refused.sort((a, b) => nearness(b.refusal) - nearness(a.refusal) || compareText(a.id, b.id));
+  const best = ranked.slice(0, Math.max(MAX_NODES / 2, MAX_NODES - refused.length)).map(({ node }) => scored(node));
+  const nodes = [...best, ...refused.slice(0, MAX_NODES - best.length).map(refusedVerdict)];
+  if (only !== undefined && nodes.length === 0) {
+    nodes.push({
+      node: only,
+      verdict: 'refused',
+      reason: { code: 'unknownNode', message: `${only} had not reported` },
+    });
+  }
+  return { nodes, omitted: Math.max(0, fleet.size - nodes.length) };
+}
+
+/**
+ * Why a run went where it did, by running again the pass that assigned it. `state` must stand where that pass found
+ * it. Undefined if the pass assigns no such run.
+ */
+export function explainRun(
+  state: State,
+  { position, nowMs }: Point,
+  runId: string,
+  node?: string,
+): Explanation | undefined {
+  let verdicts: Verdicts | undefined;
+  const decisions = runPass(
+    new Pass(state, nowMs, (attempt) => {
+      if (attempt.winner?.runId === runId) verdicts = verdictsOf(attempt, node);
+    }),
+  );
+  for (const { type, data } of decisions) {
+    if (type !== 'berth.run.assigned' || data.runId !== runId || !verdicts) continue;
+    return {
+      workload: data.workload,
+      job: data.job,
+      runId,
+      position,
+      time: formatTime(nowMs),
+      reason: data.reason,
+      ...verdicts,
+    };
+  }
+  return undefined;
+}
+
+/** Why a workload waits, by giving it a turn. Undefined if nothing of it does. */
+export function explainWait(
+  state: State,
+  { position, nowMs }: Point,
+  about: { workload: string; job?: string },
+  node?: string,
+): Explanation | undefined {
+  const workload = state.workloads.get(workloadKey(about));
+  if (!workload) return undefined;
+  let verdicts: Verdicts = { nodes: [], omitted: 0 };
+  const pass = new Pass(state, nowMs, (attempt) => {
+    if (!attempt.winner) verdicts = verdictsOf(attempt, node);
+  });
+  const shortage = takeTurn(pass, workload);
+  return (
+    shortage && { ...aboutWorkload(workload), position, time: formatTime(nowMs), reason: shortage.reason, ...verdicts }
+  );
+}
