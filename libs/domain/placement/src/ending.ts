@@ -32,5 +32,5 @@ export function describeEnding(run: Run): string {
   if (result === 'timedOut') return `timed out on ${node}`;
   if (result !== 'failed' && result !== 'succeeded') return `was ${result} on ${node}${detail}`;
   const how = outcome.exitCode === undefined ? result : `exited with code ${outcome.exitCode}`;
-  return `${how} on ${node}${detail}`;
+  return `${how} on ${node}${detail.toLowerCase() === ` (${how})` ? '' : detail}`;
 }

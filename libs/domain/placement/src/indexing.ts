@@ -7,7 +7,9 @@ import { reputationScore } from './search/scores';
 import type { Moment, Node, State } from './state';
 
 /** What a node scores until the reputation service says otherwise: that of its starting record. */
-const NEW_NODE_SCORE = 10;
+function startingScore({ policy: { reputation } }: State): number {
+  return reputation.startingSuccess * reputation.successPoints;
+}
 
 export function isObserver(node: Node): boolean {
   return node.telemetry.runtimes.length === 0 && node.runs.size === 0;
@@ -51,7 +53,7 @@ function candidateOf(state: State, node: Node): Candidate {
     devices,
     ports: booked.ports,
     runs: node.runs.size,
-    reputation: reputationScore(reputation?.score ?? NEW_NODE_SCORE),
+    reputation: reputationScore(reputation?.score ?? startingScore(state)),
     probation: reputation?.status !== 'probation' ? 'no' : node.trial === undefined ? 'open' : 'taken',
     overrides: node.overrides,
     reservedFor: node.reservedFor,

@@ -94,7 +94,13 @@ export class Placer {
       siblings.add(run.node, pass.fleet.get(run.node)?.traits.labels ?? {}, !run.stop && this.isStaying(run));
     }
     const request: Request = {
-      ...{ workload: workload.name, seniority: seniorityOf(workload), limits, gpu, nodeLabels, maxPerNode, siblings },
+      workload: workload.name,
+      seniority: seniorityOf(workload),
+      limits,
+      gpu,
+      nodeLabels,
+      maxPerNode,
+      siblings,
       runtimes: runtimesOf(launch),
       port: launch.port === 'auto' ? undefined : launch.port,
       shunned: [],

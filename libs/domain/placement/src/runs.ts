@@ -86,7 +86,15 @@ function close(state: State, run: Run, phase: 'lost' | 'finished', moment: Momen
 export function evolveAssigned(state: State, event: LogEvent<'berth.run.assigned'>): void {
   const { runId: id, node, workload: name, job, index, attempt, revision, profile, limits, gpus, port } = event.data;
   const run: Run = {
-    ...{ id, node, workload: name, job, index, attempt, revision, profile, gpus },
+    id,
+    node,
+    workload: name,
+    job,
+    index,
+    attempt,
+    revision,
+    profile,
+    gpus,
     position: event.position,
     assignedAtMs: event.timeMs,
     phase: 'open',

@@ -45,7 +45,12 @@ export function evolveServiceApplied(state: State, event: LogEvent<'berth.servic
 function newService(spec: ServiceSpec, { position }: Moment): Service {
   const { name, priority } = spec;
   return {
-    ...{ kind: 'service', key: workloadKey({ workload: name }), name, priority, position, spec },
+    kind: 'service',
+    key: workloadKey({ workload: name }),
+    name,
+    priority,
+    position,
+    spec,
     revision: 1,
     lastRevision: 1,
     proven: false,

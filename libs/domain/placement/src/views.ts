@@ -32,8 +32,14 @@ function nodeView(node: Node): NodeView {
   const availability = availabilityOf(node);
   const drainStatus = node.drain && (node.drain.done ? 'drained' : 'draining');
   return {
-    ...{ id: node.id, status: availability === 'cordoned' ? (drainStatus ?? availability) : availability },
-    ...{ hostname, labels, runtimes, capacity, usage, temperatureC },
+    id: node.id,
+    status: availability === 'cordoned' ? (drainStatus ?? availability) : availability,
+    hostname,
+    labels,
+    runtimes,
+    capacity,
+    usage,
+    temperatureC,
     booked: { cpuMillis, memoryBytes, gpus: Array.from(gpuMillis, ([id, millis]) => ({ id, millis })) },
     runs: node.runs.size,
     overrides: node.overrides.map(({ override, workload, untilMs }) => ({
@@ -67,8 +73,14 @@ function jobView(job: Job): JobView {
   const { id, name, succeeded, failed, priority, ended, waiting } = job;
   const { size } = job.spec.template;
   return {
-    ...{ id, name, status: ended?.result ?? (job.runs.size > 0 ? 'running' : waiting ? 'waiting' : 'pending') },
-    ...{ tasks: job.spec.tasks, running: ended ? 0 : job.runs.size, succeeded, failed, priority },
+    id,
+    name,
+    status: ended?.result ?? (job.runs.size > 0 ? 'running' : waiting ? 'waiting' : 'pending'),
+    tasks: job.spec.tasks,
+    running: ended ? 0 : job.runs.size,
+    succeeded,
+    failed,
+    priority,
     profile: 'profile' in size ? size.profile : undefined,
     submittedAt: formatTime(job.submittedAtMs),
     finishedAt: timeOf(ended?.atMs),
@@ -101,8 +113,19 @@ function runView(run: Run, timeMs: number): RunView {
     startedAt: timeOf(run.startedAtMs),
     finishedAt: timeOf(run.lost?.atMs),
     ...(outcome && outcomeView(node, outcome, timeMs)),
-    ...{ id, status: run.phase === 'open' ? openStatus : resultOf(run), node, workload, job, index, attempt, revision },
-    ...{ profile, limits, gpus, port, position },
+    id,
+    status: run.phase === 'open' ? openStatus : resultOf(run),
+    node,
+    workload,
+    job,
+    index,
+    attempt,
+    revision,
+    profile,
+    limits,
+    gpus,
+    port,
+    position,
     assignedAt: formatTime(run.assignedAtMs),
     reason: run.lost?.reason ?? run.stop?.reason,
   };

@@ -12,8 +12,7 @@ export function chooseVictims(
   excess: number,
   isOutdated: (run: Run) => boolean,
 ): Run[] {
-  const isDoubtful = (run: Run): boolean =>
-    run.startedAtMs === undefined || state.nodes.get(run.node)?.liveness !== 'alive';
+  const isDoubtful = (run: Run): boolean => run.startedAtMs === undefined || state.nodes.get(run.node)?.silentMs !== 0;
   const highestFirst = replicas.toSorted((a, b) => b.index - a.index);
   const victims = new Set([...highestFirst.filter(isDoubtful), ...highestFirst.filter(isOutdated)]);
 

@@ -60,13 +60,17 @@ export function freeGpuMillis(devices: readonly Device[]): number {
   return devices.reduce((sum, device) => sum + device.freeMillis, 0);
 }
 
+/** The devices after these shares have been taken, or with -1 given back. */
+export function afterTaking(devices: readonly Device[], shares: readonly GpuShare[], sign: 1 | -1): Device[] {
+  return devices.map((device) => {
+    const { id, model, memoryBytes, freeMillis } = device;
+    const share = shares.find((each) => each.id === id);
+    return share ? { id, model, memoryBytes, freeMillis: freeMillis - sign * share.millis } : device;
+  });
+}
+
 function shift(node: Candidate, { cpuMillis, memoryBytes, gpus }: Booking, sign: 1 | -1): Candidate {
-  const devices = gpus
-    ? node.devices.map((device) => {
-        const share = gpus.find(({ id }) => id === device.id);
-        return share ? { ...device, freeMillis: device.freeMillis - sign * share.millis } : device;
-      })
-    : node.devices;
+  const devices = gpus ? afterTaking(node.devices, gpus, sign) : node.devices;
   const left = {
     cpuMillis: node.free.cpuMillis - sign * cpuMillis,
     memoryBytes: node.free.memoryBytes - sign * memoryBytes,

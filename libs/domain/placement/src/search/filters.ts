@@ -1,6 +1,8 @@
+import type { GpuRequest } from '@berth/contracts';
 import { bySeniority } from '../seniority';
 import { WHOLE_GPU, type Candidate, type Room, type Traits } from './candidate';
 import { allowsModel, canServe } from './gpus';
+import type { Shape } from './mix';
 import type { Refusal } from './refusal';
 import { labelOf, type Request } from './request';
 
@@ -43,12 +45,21 @@ const hasCpu: Filter<Room> = ({ cpuMillis: freeMillis }, { limits: { cpuMillis: 
 const hasMemory: Filter<Room> = ({ memoryBytes: freeBytes }, { limits: { memoryBytes: wantedBytes } }) =>
   wantedBytes <= freeBytes ? undefined : { code: 'insufficientMemory', freeBytes, wantedBytes };
 
+function gpuMillisFor(room: Room, { millis }: GpuRequest): number {
+  return millis === WHOLE_GPU ? room.wholeGpus * WHOLE_GPU : room.gpuMillis;
+}
+
 const hasGpus: Filter<Room> = (room, { gpu }) => {
   if (!gpu) return undefined;
-  const freeMillis = gpu.millis === WHOLE_GPU ? room.wholeGpus * WHOLE_GPU : room.gpuMillis;
-  const wantedMillis = gpu.count * gpu.millis;
+  const [freeMillis, wantedMillis] = [gpuMillisFor(room, gpu), gpu.count * gpu.millis];
   return wantedMillis <= freeMillis ? undefined : { code: 'insufficientGpu', freeMillis, wantedMillis };
 };
+
+/** The three filters above with no figures, for inner loops. */
+export function hasRoom(room: Room, { cpuMillis, memoryBytes, gpu }: Shape): boolean {
+  const gpusFit = !gpu || gpu.count * gpu.millis <= gpuMillisFor(room, gpu);
+  return gpusFit && cpuMillis <= room.cpuMillis && memoryBytes <= room.memoryBytes;
+}
 
 const hasSuitableDevices: Filter<Candidate> = ({ devices }, { gpu }) => {
   if (!gpu || (gpu.models === undefined && gpu.memoryBytes === undefined)) return undefined;

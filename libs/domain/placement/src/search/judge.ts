@@ -50,7 +50,9 @@ export class Judge {
     private readonly circumstances: Circumstances,
   ) {
     const { policy, mix, fleet } = circumstances;
-    this.strategy = policy.strategy === 'pack' ? packStrategy(request, mix, fleet) : spreadStrategy(request);
+    const { limits, gpu } = request;
+    const shape = { cpuMillis: limits.cpuMillis, memoryBytes: limits.memoryBytes, gpu };
+    this.strategy = policy.strategy === 'pack' ? packStrategy(shape, mix, fleet) : spreadStrategy(request);
   }
 
   rank(node: Candidate): Rank {
@@ -66,7 +68,7 @@ export class Judge {
 
   /** No node of the branch ranks higher, except a forced or a familiar one. */
   ceiling(branch: Branch, traits: Traits): Rank {
-    const { points, id } = this.strategy.ceiling(branch);
+    const { points, id } = this.strategy.ceiling(branch, traits);
     const inZone = this.request.siblings.inZone(traits.labels);
     return { override: 0, inZone, onNode: 0, points: points + this.pointsOf(traits), id };
   }

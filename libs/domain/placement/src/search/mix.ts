@@ -30,13 +30,13 @@ export function shapeKey({ cpuMillis, memoryBytes, gpu }: Shape): string {
   return `${cpuMillis} ${memoryBytes} ${devices}`;
 }
 
-/** Counts requests as they arrive. The mix is drawn again when they have grown by a quarter, or by 500. */
+/** Counts requests as they arrive. The mix is drawn again when they have grown by a quarter, or by 2,000. */
 export function countRequests(demand: Demand, shape: Shape, count: number): void {
   if (count === 0) return;
   const key = shapeKey(shape);
   demand.counts.set(key, { shape, count: count + (demand.counts.get(key)?.count ?? 0) });
   demand.total += count;
-  if (demand.total - demand.totalInMix >= Math.min(demand.totalInMix / 4, 500)) redraw(demand);
+  if (demand.total - demand.totalInMix >= Math.min(demand.totalInMix / 4, 2000)) redraw(demand);
 }
 
 function redraw(demand: Demand): void {
@@ -48,5 +48,12 @@ function redraw(demand: Demand): void {
 
   const mixed = commonest.slice(0, MAX_SHAPES).map(([, entry]) => entry);
   const mixedCount = mixed.reduce((sum, { count }) => sum + count, 0);
-  demand.mix = { shapes: mixed.map(({ shape, count }) => ({ ...shape, share: count / mixedCount })) };
+  demand.mix = {
+    shapes: mixed.map(({ shape, count }) => ({
+      cpuMillis: shape.cpuMillis,
+      memoryBytes: shape.memoryBytes,
+      gpu: shape.gpu,
+      share: count / mixedCount,
+    })),
+  };
 }

@@ -9,6 +9,8 @@ import { labelOf, type Request } from './request';
 
 const OVERRIDE_POINTS = 1000;
 const SPREAD_STEP = 200;
+/** Under `pack`, what one stranded GPU costs. */
+export const POINTS_PER_GPU = 0.5;
 export const MAX_FAMILIAR_SUCCESSES = 5;
 
 /** Points are multiples of 2^-30, so that their sums are exact in any order and a tie is a real tie. */

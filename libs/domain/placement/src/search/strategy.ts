@@ -13,7 +13,7 @@ export interface Strategy {
   /** Points for every node of a pool. */
   scarcity(traits: Traits): number;
   /** No node of the branch that has room gets more for reputation and fit together. */
-  ceiling(branch: Branch): Best;
+  ceiling(branch: Branch, traits: Traits): Best;
   devices(node: Candidate): GpuShare[] | undefined;
 }
 
