@@ -87,7 +87,10 @@ export class SyncController {
     let bytes = 0;
     const missed = await readCommands(this.connections.log, logId, commands.slice(0, MAX_COMMANDS));
     return {
-      ...{ status: 'synced', logId, position, needsTelemetry },
+      status: 'synced',
+      logId,
+      position,
+      needsTelemetry,
       commands: missed.filter(
         (command, index) => (bytes += Buffer.byteLength(JSON.stringify(command))) <= MAX_COMMAND_BYTES || index === 0,
       ),
