@@ -1,5 +1,6 @@
 export * from './decisions';
 export * from './events';
+export * from './growth';
 export * from './log';
 export * from './random';
 export * from './runs';

@@ -38,8 +38,8 @@ export function runAssigned(run) {
   });
 }
 
-export function runUnassigned({ node, runId, workload }): Draft {
-  return { type: 'berth.run.unassigned', data: { node, runId, workload, reason } };
+export function runUnassigned({ node, runId, workload }, code = 'notNeeded'): Draft {
+  return { type: 'berth.run.unassigned', data: { node, runId, workload, reason: { ...reason, code } } };
 }
 
 export function runLost({ node, runId, workload }, code = 'nodeLost'): Draft {

@@ -1,5 +1,5 @@
 import { sizeAfterApply, sizeAfterResize, type LogEvent, type RunTemplate, type Runtime } from '@berth/contracts';
-import { noteFleetChange, seeNode } from './nodes';
+import { noteFleetChange, seeNode, takesWork } from './nodes';
 import type { Need, Node, ReputationState } from './state';
 
 /* Which nodes are there and what live workloads ask of them, so that quarantine never leaves one with nowhere to run. */
@@ -117,7 +117,6 @@ export function isIndispensable(state: ReputationState, node: Node, held: Readon
     }
     return false;
   };
-  const takesWork = ({ offers }: Node): boolean => offers !== undefined && offers.runtimes.length > 0;
 
   if (!isUp(node.id)) return false;
   if (!hasStandIn((other) => takesWork(other) || !takesWork(node))) return true;

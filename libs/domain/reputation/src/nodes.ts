@@ -19,13 +19,17 @@ export function revise(state: ReputationState, id: string, entry: Entry): void {
   state.touched.add(id);
 }
 
+export function takesWork({ offers }: Node): boolean {
+  return offers !== undefined && offers.runtimes.length > 0;
+}
+
 function forgetNode(state: ReputationState, id: string): void {
   for (const index of [state.nodes, state.lost, state.cordoned, state.quarantined, state.accused]) index.delete(id);
   dropFromAgenda(state.agenda, id);
   state.touched.add(id);
 }
 
-/** The node that an event is about, which it registers if need be. */
+/** The node that a report is from. Any report registers it, and is a sign of life. */
 export function seeNode(state: ReputationState, id: string, event: LogEvent): Node {
   const { timeMs } = event;
   if (!state.nodes.has(id)) noteFleetChange(state, event);
@@ -33,9 +37,13 @@ export function seeNode(state: ReputationState, id: string, event: LogEvent): No
     id,
     settled: startingAverages(timeMs),
     history: [],
-    standing: { status: 'trusted', scoredAt: 0, position: 0, sinceMs: timeMs, strikes: 0, grounds: [] },
+    standing: { status: 'trusted', scoredAt: 0, position: 0, sinceMs: timeMs, strikes: 0, groundsFrom: 0 },
     lastSeenMs: timeMs,
   };
+  const wasLost = state.lost.delete(id);
+  if (wasLost) noteFleetChange(state, event);
+  // Placement forgets a node that stays away, and then needs its score again.
+  if (timeMs - node.lastSeenMs > DAY_MS && (wasLost || !takesWork(node))) node.standing.score = undefined;
   node.lastSeenMs = timeMs;
   for (const [droppedId, dropped] of remember(state.nodes, id, node, MAX_NODES)) {
     // Placement would refuse it for ever.

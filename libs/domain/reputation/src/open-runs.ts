@@ -38,13 +38,12 @@ function openRun({ openRuns }: ReputationState, { data, timeMs }: LogEvent<'bert
     task: `${version} ${data.index}`,
     isReplica: job === undefined,
     assignedAtMs: timeMs,
-    unassigned: false,
   });
 }
 
 /** Follows the runs that Berth assigned. It comes after the slices that read how a run stood before the event. */
 export function evolveOpenRuns(state: ReputationState, event: LogEvent): void {
-  if (event.type === 'berth.run.assigned') return openRun(state, event);
+  if (event.type === 'berth.run.assigned') openRun(state, event);
   if (!('runId' in event.data)) return;
   const node = 'node' in event ? event.node : event.data.node;
   const key = runKey(node, event.data.runId);
@@ -57,7 +56,7 @@ export function evolveOpenRuns(state: ReputationState, event: LogEvent): void {
       if (run.lostAtMs === undefined) joinSiblings(state, key, run);
       break;
     case 'berth.run.unassigned':
-      run.unassigned = true;
+      run.stopped ??= event.data.reason.code === 'timedOut' ? 'timedOut' : 'unwanted';
       break;
     case 'berth.run.lost':
       run.lostAtMs = event.timeMs;

@@ -48,11 +48,12 @@ function recordFailure(
 
 function finishRun(state: ReputationState, event: LogEvent<'berth.run.finished'>): void {
   const { data, position, timeMs } = event;
-  const { runId, result, branch, temperatureRiseC } = data;
+  const { runId, branch, temperatureRiseC } = data;
   const node = seeNode(state, event.node, event);
   const run = state.openRuns.get(runKey(node.id, runId));
+  const result = run?.stopped === 'timedOut' && data.result !== 'succeeded' ? 'timedOut' : data.result;
   // A run that placement had stopped or given up has been accounted for.
-  const wasWanted = !run || (!run.unassigned && run.lostAtMs === undefined);
+  const wasWanted = !run || (run.stopped !== 'unwanted' && run.lostAtMs === undefined);
   if (result === 'cancelled' || (result !== 'succeeded' && !wasWanted)) return;
 
   const workload = run?.workload ?? data.workload;
@@ -66,12 +67,12 @@ function finishRun(state: ReputationState, event: LogEvent<'berth.run.finished'>
   const ending = { position, revisedAt: position, loggedAtMs: timeMs, atMs, runId, workload, branch, thermalSpike };
 
   if (result === 'succeeded') {
-    const isTimed = !run?.isReplica && !run?.unassigned;
+    const isTimed = !run?.isReplica && !run?.stopped;
     const sample = { node: node.id, value: finishedAtMs - startedAtMs };
     const relativeDuration = isTimed ? compareDuration(state, workload, sample) : undefined;
     recordSuccess(state, node, { kind: 'success', ...ending, relativeDuration }, run);
   } else {
-    recordFailure(state, node, { ...ending, result, metOwnCap: metOwnCap(data) }, run);
+    recordFailure(state, node, { result, metOwnCap: metOwnCap(data), ...ending }, run);
   }
 }
 

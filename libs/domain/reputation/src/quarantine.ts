@@ -75,9 +75,9 @@ function release(
   ward: Ward,
   nowMs: number,
 ): StatusChange | undefined {
-  const { grounds, strikes } = node.standing;
-  const cleared = [...verdicts].filter(([{ position }, verdict]) => grounds.includes(position) && isCleared(verdict));
-  if (cleared.length > grounds.length / 2) {
+  const { groundsFrom, strikes } = node.standing;
+  const failures = [...verdicts].filter(([{ position }]) => position >= groundsFrom);
+  if (failures.length > 0 && failures.every(([, verdict]) => isCleared(verdict))) {
     const message = 'The work that failed here fails on other nodes too.';
     return { status: strikes > 1 ? 'probation' : 'trusted', reason: { code: 'cleared', message } };
   }
@@ -136,24 +136,24 @@ export function decideStatus(
 }
 
 export function evolveStanding(state: ReputationState, event: LogEvent<'berth.reputation.changed'>): void {
-  const { score, status, reason } = event.data;
+  const { score, status, reason, asOf = event.position } = event.data;
   const node = state.nodes.get(event.data.node);
   if (!node) return;
   state.touched.add(node.id);
   node.standing.score = score;
-  node.standing.scoredAt = event.position;
+  node.standing.scoredAt = asOf;
   if (status === node.standing.status) return;
 
   const runIds: unknown[] = Array.isArray(reason.runIds) ? reason.runIds : [];
-  const grounds = node.history.filter((entry) => entry.kind === 'failure' && runIds.includes(entry.runId));
+  const firstGround = node.history.find((entry) => entry.kind === 'failure' && runIds.includes(entry.runId));
   node.standing = {
     ...node.standing,
     status,
     reason,
-    position: event.position,
+    position: asOf,
     sinceMs: event.timeMs,
     strikes: status === 'trusted' ? 0 : node.standing.strikes + Number(status === 'quarantined'),
-    grounds: grounds.map(({ position }) => position),
+    groundsFrom: firstGround?.position ?? 0,
   };
   if (status === 'quarantined') state.quarantined.add(node.id);
   else state.quarantined.delete(node.id);

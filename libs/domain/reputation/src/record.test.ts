@@ -72,6 +72,12 @@ describe('time', () => {
     expect(scores.at(-1)).toBeGreaterThan(9);
   });
 
+  it('repeats the score of a node that was away long enough for placement to forget it', () => {
+    const log = given(reputation, [nodeReported('a'), nodeLost('a')]);
+    log.decideAt('14d');
+    expect(log.append(nodeReported('a')).decide()).toMatchObject([{ data: { node: 'a', score: 2.5 } }]);
+  });
+
   it('discounts an outcome by its age', () => {
     const log = given(reputation).at('7d');
     log.append(succeeded('a', { startedAt: '2026-01-01T00:00:00Z', finishedAt: '2026-01-01T00:00:00Z' }));

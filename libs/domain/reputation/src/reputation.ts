@@ -84,7 +84,7 @@ function decideNode(state: ReputationState, node: Node, ward: Ward, nowMs: numbe
     status: node.standing.status,
     reason: scoreReason(node, verdicts, score, policy),
   };
-  return [{ type: 'berth.reputation.changed', data: { node: node.id, score, status, reason } }];
+  return [{ type: 'berth.reputation.changed', data: { node: node.id, score, status, reason, asOf: state.position } }];
 }
 
 function decide(state: ReputationState, nowMs: number): Decision[] {

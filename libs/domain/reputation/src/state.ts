@@ -31,7 +31,7 @@ export interface Standing {
   status: TrustStatus;
   /** Absent until a score is published. */
   score?: number;
-  /** The position at which it was. */
+  /** The position that the score took account of. */
   scoredAt: number;
   /** The reason for the status, and the position and time at which it was given. */
   reason?: Reason;
@@ -39,8 +39,8 @@ export interface Standing {
   sinceMs: number;
   /** How many times it has been quarantined since it was last trusted. */
   strikes: number;
-  /** The positions of the failures for which it is quarantined. */
-  grounds: number[];
+  /** The position of the first failure for which it is quarantined. */
+  groundsFrom: number;
 }
 
 export interface Node {
@@ -63,8 +63,8 @@ export interface OpenRun {
   isReplica: boolean;
   assignedAtMs: number;
   startedAtMs?: number;
-  /** Placement told it to stop, so however it ends is no fault. */
-  unassigned: boolean;
+  /** Why placement told it to stop, which says more than the outcome that follows. */
+  stopped?: 'timedOut' | 'unwanted';
   lostAtMs?: number;
 }
 

@@ -1,0 +1,171 @@
+import {
+  aRun,
+  failed,
+  given,
+  jobSubmitted,
+  nodeLost,
+  nodeReported,
+  policyApplied,
+  profileApplied,
+  project,
+  runAssigned,
+  runFinished,
+  serviceApplied,
+  succeeded,
+  times,
+} from '@berth/builders';
+import { describe, expect, it } from 'vitest';
+import { projectReputation, reputation } from '.';
+
+const fleet = (size) => times(size, (i) => nodeReported(`n${i}`));
+const failures = (node, count = 5, outcome = {}) => times(count, () => failed(node, outcome));
+const ran = (run, result) => [runAssigned(run), runFinished(run, { result })];
+
+/** The changes of status that are due at `time`, as "node status". */
+function changesAt(log, time) {
+  const statusOf = (node) => log.history.findLast(({ data }) => data.node === node && data.status)?.data.status;
+  const before = new Map([...log.state.nodes.keys()].map((node) => [node, statusOf(node) ?? 'trusted']));
+  return log
+    .decideAt(time)
+    .filter(({ data }) => data.status !== before.get(data.node))
+    .map(({ data }) => `${data.node} ${data.status}`);
+}
+
+function withQuarantined() {
+  const log = given(reputation, [...fleet(3), succeeded('n0'), ...failures('n1')]);
+  expect(changesAt(log, '0s')).toEqual(['n1 quarantined']);
+  return log;
+}
+
+describe('quarantine', () => {
+  it('follows five failures in a row that are the node’s', () => {
+    const log = given(reputation, [
+      ...fleet(3),
+      succeeded('n0'),
+      ...failures('n1', 4),
+      succeeded('n1'),
+      ...failures('n1', 4),
+    ]);
+    expect(changesAt(log, '0s')).toEqual([]);
+    expect(changesAt(log.append(failed('n1')), '0s')).toEqual(['n1 quarantined']);
+    expect(project(reputation, projectReputation, log.history).n1).toMatchObject({
+      status: 'quarantined',
+      coolOffEndsAt: '2026-01-01T00:10:00.000Z',
+      reason: {
+        message:
+          'It is to blame for 5 failures in a row. build failed here and succeeds on 1 other node. It gets no work for 10m.',
+      },
+    });
+  });
+
+  it('follows when the proof comes after the failures', () => {
+    const log = given(reputation, [...fleet(3), ...failures('n1')]);
+    expect(changesAt(log, '0s')).toEqual([]);
+    expect(changesAt(log.at('2h').append(succeeded('n0')), '2h')).toEqual(['n1 quarantined']);
+  });
+
+  it('does not follow from outcomes that arrive late', () => {
+    const past = { startedAt: '2026-01-01T00:00:00Z', finishedAt: '2026-01-01T00:00:00Z' };
+    const log = given(reputation, fleet(3)).at('2h');
+    expect(changesAt(log.append(succeeded('n0', past), ...failures('n1', 9, past)), '2h')).toEqual([]);
+  });
+
+  it('is not escaped by a node whose clock is behind', () => {
+    const past = { result: 'failed', startedAt: '2020-01-01T00:00:00Z', finishedAt: '2020-01-01T00:00:00Z' };
+    const runs = times(5, () => aRun('n1'));
+    const log = given(reputation, [...fleet(3), ...ran(aRun('n0'), 'succeeded'), ...runs.map(runAssigned)]);
+    expect(changesAt(log.append(...runs.map((run) => runFinished(run, past))), '0s')).toEqual(['n1 quarantined']);
+  });
+
+  it('waits for proof that a new submission works anywhere', () => {
+    const log = given(reputation, [...fleet(3), ...ran(aRun('n0', { job: 'old' }), 'succeeded')]).at('1m');
+    expect(changesAt(log.append(...times(5, () => ran(aRun('n1'), 'failed')).flat()), '1m')).toEqual([]);
+    expect(changesAt(log.append(...ran(aRun('n2'), 'succeeded')), '1m')).toEqual(['n1 quarantined']);
+  });
+
+  it('is lifted when the workload turns out to fail everywhere', () => {
+    expect(changesAt(withQuarantined().append(failed('n0')), '1s')).toEqual(['n1 trusted']);
+  });
+});
+
+describe('probation', () => {
+  it('begins once, when the cool-off ends', () => {
+    const log = withQuarantined();
+    expect(reputation.wakeAt(log.state)).toBe(log.nowMs + 600_000);
+    expect(['599s', '10m', '11m'].map((time) => changesAt(log.restart(), time))).toEqual([[], ['n1 probation'], []]);
+  });
+
+  it('ends with a success, which also forgives the doubling', () => {
+    const log = withQuarantined();
+    changesAt(log, '10m');
+    expect(changesAt(log.append(succeeded('n1')), '10m')).toEqual(['n1 trusted']);
+    expect(changesAt(log.append(...failures('n1')), '10m')).toEqual(['n1 quarantined']);
+    expect(changesAt(log, '20m')).toEqual(['n1 probation']);
+  });
+
+  it('doubles the wait after a failure', () => {
+    const log = withQuarantined();
+    changesAt(log, '10m');
+    expect(changesAt(log.append(failed('n1', { workload: 'other' })), '10m')).toEqual(['n1 quarantined']);
+    expect([changesAt(log, '29m'), changesAt(log, '30m')]).toEqual([[], ['n1 probation']]);
+  });
+
+  it('goes on after a trial that was killed at its own cap', () => {
+    const log = withQuarantined();
+    changesAt(log, '10m');
+    expect(changesAt(log.append(failed('n1', { oom: { killed: true, ownLimit: true } })), '10m')).toEqual([]);
+  });
+});
+
+describe('the limits of quarantine', () => {
+  const badNodes = (count) =>
+    times(count, (i) => [
+      succeeded('n0', { workload: `w${i}` }),
+      ...failures(`n${i + 1}`, 5, { workload: `w${i}` }),
+    ]).flat();
+
+  it.each([
+    [5, 1],
+    [29, 2],
+    [30, 3],
+  ])('a fleet of %i has room for %i', (size, room) => {
+    expect(changesAt(given(reputation, [...fleet(size), ...badNodes(4)]), '0s')).toHaveLength(room);
+  });
+
+  it('give a place that comes free to the next node', () => {
+    const log = given(reputation, [...fleet(5), ...badNodes(2)]);
+    expect(changesAt(log, '0s')).toEqual(['n1 quarantined']);
+    expect(changesAt(log, '10m')).toEqual(['n1 probation', 'n2 quarantined']);
+  });
+
+  it('can turn it off', () => {
+    const log = given(reputation, [policyApplied({ reputation: { maxQuarantined: 0 } }), ...fleet(5), ...badNodes(1)]);
+    expect(changesAt(log, '0s')).toEqual([]);
+  });
+
+  it('spare the only node that takes work, until another joins', () => {
+    const log = given(reputation, [nodeReported('n0', { runtimes: [] }), nodeReported('n1'), ...badNodes(1)]);
+    expect(changesAt(log, '0s')).toEqual([]);
+    expect(changesAt(log.append(nodeReported('n2')), '1s')).toEqual(['n1 quarantined']);
+  });
+
+  it.each([
+    ['labels', { labels: { disk: 'ssd' } }, { nodeLabels: { disk: 'ssd' } }],
+    ['memory', { memory: '64Gi' }, { resources: { memory: '32Gi' } }],
+    ['profile', { memory: '64Gi' }, { profile: 'large' }],
+    ['GPUs', { gpus: [{ id: '0', model: 'T4' }] }, { resources: { gpu: 1 } }],
+    ['runtime', { runtimes: ['process', 'container'] }, { command: undefined, image: 'web' }],
+  ])('spare the last node with a workload’s %s, while that workload lives', (_, offers, document) => {
+    const log = given(reputation, [profileApplied('large', { memory: '32Gi' }), serviceApplied('web', document)]);
+    expect(changesAt(log.append(...fleet(3), nodeReported('n1', offers), ...badNodes(1)), '0s')).toEqual([]);
+    log.append({ type: 'berth.service.deleted', data: { name: 'web' } });
+    expect(changesAt(log, '1s')).toEqual(['n1 quarantined']);
+  });
+
+  it('release a node that becomes the last', () => {
+    expect(changesAt(withQuarantined().append(nodeLost('n0'), nodeLost('n2')), '1s')).toEqual(['n1 probation']);
+
+    const log = withQuarantined().append(nodeReported('n1', { labels: { disk: 'ssd' } }));
+    expect(changesAt(log.append(jobSubmitted('db', { nodeLabels: { disk: 'ssd' } })), '1s')).toEqual(['n1 probation']);
+  });
+});
