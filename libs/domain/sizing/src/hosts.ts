@@ -11,8 +11,14 @@ export function evolveHosts({ hosts, selectors }: SizingState, event: LogEvent):
     case 'berth.node.telemetry': {
       const { capacity, labels = {}, runtimes } = event.data;
       const { cpuMillis, memoryBytes } = capacity;
-      const lost = hosts.get(event.node)?.lost ?? false;
-      const host = { cpuMillis, memoryBytes, labels, takesWork: runtimes.length > 0, lost, seenAtMs: event.timeMs };
+      const host = {
+        cpuMillis,
+        memoryBytes,
+        labels,
+        takesWork: runtimes.length > 0,
+        lost: false,
+        seenAtMs: event.timeMs,
+      };
       remember(hosts, event.node, host, MAX_HOSTS);
       break;
     }

@@ -49,10 +49,12 @@ function finishRun(state: SizingState, event: LogEvent<'berth.run.finished'>): v
     state,
     profile,
     {
-      ...times,
+      queuedAtMs: times.queuedAtMs,
+      startedAtMs: times.startedAtMs,
+      finishedAtMs: times.finishedAtMs,
       workload: open?.workload ?? data.workload,
       node,
-      result: data.result === 'timedOut' ? 'failed' : data.result,
+      result: data.result === 'timedOut' || (open?.timedOut && data.result === 'cancelled') ? 'failed' : data.result,
       // Runtimes write "no limit" as 0.
       capBytes: data.limits?.memoryBytes || open?.limits.memoryBytes,
       cpuMillis: data.limits?.cpuMillis ?? open?.limits.cpuMillis,
@@ -80,6 +82,11 @@ export function evolveRuns(state: SizingState, event: LogEvent): void {
     case 'berth.run.resize-applied': {
       const run = state.openRuns.get(runKey(event.node, event.data.runId));
       if (run) run.limits = event.data.limits;
+      break;
+    }
+    case 'berth.run.unassigned': {
+      const run = state.openRuns.get(runKey(event.data.node, event.data.runId));
+      if (run && event.data.reason.code === 'timedOut') run.timedOut = true;
       break;
     }
     case 'berth.run.lost':

@@ -65,6 +65,8 @@ export interface OpenRun extends JobInput {
   /** When it took its slot or, for a replica, when its present day began. */
   sinceMs: number;
   day?: ReplicaDay;
+  /** Placement stopped it for its timeout, which its outcome may call a cancellation. */
+  timedOut?: boolean;
   lostAtMs?: number;
 }
 
