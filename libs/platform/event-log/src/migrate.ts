@@ -8,8 +8,8 @@ import * as readModels from './migrations/0002-read-models';
 const migrations = { '0001-log': log, '0002-read-models': readModels };
 
 /** Brings the schema up to date. Any number of processes may call it at once; only a pending migration takes a lock. */
-export async function migrate({ db, sql }: Database): Promise<void> {
-  const migrator = new Migrator({ db, provider: { getMigrations: () => Promise.resolve(migrations) } });
+export async function migrate(database: Database): Promise<void> {
+  const { sql } = database;
   const [{ exists }] = await sql<[{ exists: boolean }]>`select to_regclass('kysely_migration') is not null as exists`;
   const applied = exists ? await sql<{ name: string }[]>`select name from kysely_migration` : [];
 
@@ -22,6 +22,7 @@ export async function migrate({ db, sql }: Database): Promise<void> {
   }
   if (applied.length === Object.keys(migrations).length) return;
 
-  const { error } = await migrator.migrateToLatest();
+  const provider = { getMigrations: () => Promise.resolve(migrations) };
+  const { error } = await database.session((db) => new Migrator({ db, provider }).migrateToLatest());
   if (error) throw error instanceof Error ? error : new Error('A migration failed.', { cause: error });
 }

@@ -1,0 +1,31 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { openDatabase } from '@berth/event-log';
+import { sql } from 'kysely';
+import postgres from 'postgres';
+import { expect, it, onTestFinished } from 'vitest';
+import { startServers } from '../support/servers';
+
+it('answers or fails every query while connections are cut, and then works again', async () => {
+  const servers = await startServers();
+  onTestFinished(() => servers.stop());
+  const database = openDatabase(servers.databaseUrl);
+  const admin = postgres(servers.databaseUrl, { max: 1 });
+  onTestFinished(() => Promise.all([database.close(), admin.end()]).then(() => undefined));
+  const ask = () => sql`select 1 as one from pg_sleep(0.005)`.execute(database.db);
+
+  const tally = { open: 0, failed: 0 };
+  for (let round = 0; round < 20; round++) {
+    for (let query = 0; query < 12; query++) {
+      tally.open++;
+      ask()
+        .catch(() => tally.failed++)
+        .finally(() => tally.open--);
+    }
+    await sleep(round * 5);
+    await admin`select pg_terminate_backend(pid) from pg_stat_activity where application_name = 'berth'`;
+  }
+
+  await expect.poll(() => tally.open).toBe(0);
+  expect(tally.failed).toBeGreaterThan(0);
+  await expect.poll(async () => (await ask()).rows).toEqual([{ one: 1 }]);
+});
