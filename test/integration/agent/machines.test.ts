@@ -31,7 +31,7 @@ describe('the wasm runtime', () => {
 
   it('kills a module at its memory cap, and says why one trapped or cannot start', async () => {
     const bench = await benchWithModule();
-    const limits = { cpuMillis: 0, memoryBytes: 64 * MiB };
+    const limits = { cpuMillis: 0, memoryBytes: 200 * MiB };
     expect(await bench.run('big', ['a', 'b'], { ...wasm, limits })).toMatchObject({ oom: { ownLimit: true } });
     expect(await bench.run('trap', ['a', 'b', 'c', 'd'], wasm)).toMatchObject({ result: 'failed', exitCode: 134 });
     expect(await bench.output('trap', 'stderr')).toContain('RuntimeError: unreachable');

@@ -10,6 +10,7 @@
   (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))
 
   ;; 0: the count of arguments. 4: a result that is not needed. 8: the file. 16: two (address, length) pairs to write.
+  ;; 40: an empty pair.
   (memory (export "memory") 1)
   (data (i32.const 16) "\00\10\00\00\00\00\00\00\00\20\00\00")
   (data (i32.const 32) "out")
@@ -17,9 +18,15 @@
   (func $report (param $fd i32)
     (drop (call $write (local.get $fd) (i32.const 16) (i32.const 2) (i32.const 4))))
 
-  (func $grow
+  ;; It makes many calls as it grows, which is what crashes a host that lets V8 make fast calls.
+  (func $step
+    (drop (call $write (i32.const 1) (i32.const 40) (i32.const 1) (i32.const 4))))
+
+  (func $grow (local $steps i32)
     (loop $more
-      (if (i32.lt_u (memory.size) (i32.const 4096))
+      (call $step)
+      (local.set $steps (i32.add (local.get $steps) (i32.const 1)))
+      (if (i32.and (i32.eqz (i32.rem_u (local.get $steps) (i32.const 1000))) (i32.lt_u (memory.size) (i32.const 4096)))
         (then (memory.fill (i32.shl (memory.grow (i32.const 16)) (i32.const 16)) (i32.const 1) (i32.const 0x100000))))
       (br $more)))
 

@@ -12,7 +12,8 @@ import type { RuntimeDriver } from './runtime';
 /** `\0asm`, then version 1. A component, as WASI 0.2 uses, has another version. */
 const MODULE_HEADER = Buffer.from('0061736d01000000', 'hex');
 
-const hostArgs = (): string[] => ['--no-warnings', programPath('wasi-host')];
+/** With V8's fast calls, Node crashes when a WASI call that has become hot sets off a garbage collection. */
+const hostArgs = (): string[] => ['--no-turbo-fast-api-calls', '--no-warnings', programPath('wasi-host')];
 
 export async function canRunWasm(): Promise<boolean> {
   return (await runTool(process.execPath, hostArgs(), { env: {} })).ok;
