@@ -50,7 +50,7 @@ async function orCreate<T>(existing: Promise<T>, create: () => Promise<T>): Prom
 }
 
 function managerOf(bus: NatsConnection): Promise<JetStreamManager> {
-  return bus.jetstreamManager({ checkAPI: false, timeout: 2000 });
+  return bus.jetstreamManager({ checkAPI: false, timeout: 10_000 });
 }
 
 /** Creates whatever is missing, and leaves alone what an operator has tuned. */

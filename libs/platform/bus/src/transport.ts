@@ -28,6 +28,7 @@ export class JetStreamTransport extends Server implements CustomTransportStrateg
   private readonly closing = new AbortController();
   private readonly subscriptions: Subscription[] = [];
   private reports: ConsumerMessages | undefined;
+  private onReportsEnded = (): void => undefined;
 
   constructor(private readonly bus: NatsConnection) {
     super();
@@ -35,7 +36,6 @@ export class JetStreamTransport extends Server implements CustomTransportStrateg
 
   async listen(ready: (error?: unknown) => void): Promise<void> {
     try {
-      await ensureStreams(this.bus);
       for (const [subject, handler] of this.messageHandlers) {
         if (handler.isEventHandler) void this.keepConsuming(handler);
         else this.serve(subject, handler);
@@ -103,8 +103,6 @@ export class JetStreamTransport extends Server implements CustomTransportStrateg
     }
     this.reports?.stop();
   }
-
-  private onReportsEnded = (): void => undefined;
 
   private async consume(handler: MessageHandler): Promise<ConsumerMessages> {
     const consumer = await this.bus.jetstream().consumers.get(REPORTS_STREAM, INTAKE_CONSUMER);

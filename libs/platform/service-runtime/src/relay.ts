@@ -6,6 +6,8 @@ import type { Leadership } from './leadership';
 import { Loop } from './loop';
 
 const PAGE_SIZE = 500;
+/** A page is looked for among this many positions, so that its cost does not depend on how far behind the relay is. */
+const WINDOW = 2000;
 const IDLE_MS = 60_000;
 
 /** Publishes a leader's committed decisions, in order and at least once, from a cursor that outlives it. */
@@ -40,13 +42,13 @@ export class Relay extends Loop {
     if (this.cursor.relayed >= this.decided) return IDLE_MS;
 
     const { log, bus } = this.connections;
-    const range = { after: this.cursor.relayed, through: this.decided };
+    const range = { after: this.cursor.relayed, through: Math.min(this.decided, this.cursor.relayed + WINDOW) };
     const page = await log.read({ ...range, source: sources.service(this.service), limit: PAGE_SIZE });
     await publishDecisions(
       bus,
       page.map((event) => toCloudEvent(event, this.logId) as PublishedEvent<DecisionType>),
     );
-    this.cursor.relayed = page.at(-1)?.position ?? range.through;
+    this.cursor.relayed = page[PAGE_SIZE - 1]?.position ?? range.through;
     await lease.markRelayed(this.cursor.relayed);
     return 0;
   }

@@ -1,4 +1,5 @@
 import 'reflect-metadata';
+import { ensureStreams } from '@berth/bus';
 import { JetStreamTransport } from '@berth/bus/transport';
 import { Module, type ModuleMetadata } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
@@ -42,6 +43,8 @@ export async function startService<State>(definition: ServiceDefinition<State>, 
     await connections.close();
   };
   try {
+    // The service's own loops start before the transport listens, and use the streams too.
+    await ensureStreams(connections.bus);
     await app.listen();
   } catch (error) {
     await stop();
