@@ -1,4 +1,5 @@
 import { EventLog, type Database } from '@berth/event-log';
+import type { Logger } from '@berth/service-runtime';
 import { Module, type DynamicModule } from '@nestjs/common';
 import type { NatsConnection } from 'nats';
 import { AppendSignal } from './append-signal';
@@ -6,10 +7,12 @@ import { BUS, DATABASE } from './connections';
 import { ApplyController } from './controllers/apply';
 import { DeletionsController } from './controllers/deletions';
 import { EventsController } from './controllers/events';
+import { ExplainController } from './controllers/explain';
 import { HealthController } from './controllers/health';
 import { ListsController } from './controllers/lists';
 import { MaintenanceController } from './controllers/maintenance';
 import { OutputController } from './controllers/output';
+import { PlacementHistory } from './placement-history';
 import { ReadModels } from './read-models';
 
 interface Connections {
@@ -17,6 +20,7 @@ interface Connections {
   bus: NatsConnection;
   log: EventLog;
   appends: AppendSignal;
+  logger: Logger;
 }
 
 @Module({
@@ -24,6 +28,7 @@ interface Connections {
     ApplyController,
     DeletionsController,
     EventsController,
+    ExplainController,
     HealthController,
     ListsController,
     MaintenanceController,
@@ -33,7 +38,7 @@ interface Connections {
 })
 class ApiModule {}
 
-export function apiModule({ database, bus, log, appends }: Connections): DynamicModule {
+export function apiModule({ database, bus, log, appends, logger }: Connections): DynamicModule {
   return {
     module: ApiModule,
     providers: [
@@ -41,6 +46,7 @@ export function apiModule({ database, bus, log, appends }: Connections): Dynamic
       { provide: BUS, useValue: bus },
       { provide: EventLog, useValue: log },
       { provide: AppendSignal, useValue: appends },
+      { provide: PlacementHistory, useValue: new PlacementHistory({ database, log, logger }) },
     ],
   };
 }

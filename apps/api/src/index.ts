@@ -32,8 +32,9 @@ export async function start({ databaseUrl, natsUrl, host, port, token }: ApiOpti
     const appends = new AppendSignal();
     await log.onAppend(() => appends.notify());
 
-    const module = apiModule({ database, bus, log, appends });
-    const server = await listen(module, { host, port, tokens, logger: createLogger('api') });
+    const logger = createLogger('api');
+    const module = apiModule({ database, bus, log, appends, logger });
+    const server = await listen(module, { host, port, tokens, logger });
     return {
       url: server.url,
       async stop() {

@@ -92,6 +92,19 @@ export class ReadModels {
     return first?.view as Views[Name] | undefined;
   }
 
+  /** The position of the latest assign for a job's id or a workload's name, at or before `through`. */
+  async latestAssign(name: string, through = Number.MAX_SAFE_INTEGER): Promise<number | undefined> {
+    const row = await this.database.db
+      .selectFrom('runs')
+      .select('position')
+      .where(sql<boolean>`${name} in (job, workload) and view ? 'position'`)
+      .where('position', '<=', through)
+      .orderBy('position', 'desc')
+      .limit(1)
+      .executeTakeFirst();
+    return row?.position;
+  }
+
   /** One item, brought up to date. */
   async get<Name extends ListName>(list: Name, id: string, node?: string): Promise<Views[Name]> {
     const { position, head } = await this.catchUp(list);

@@ -1,4 +1,4 @@
-import { ApiClient, type Connection } from '@berth/client';
+import { ApiClient, ApiError, type Connection } from '@berth/client';
 import { InputError, MINUTE_MS, UnreachableError } from '@berth/contracts';
 import { dataDirectory, readConnection } from '@berth/launcher/connection';
 import { say } from './display/terminal';
@@ -38,4 +38,11 @@ export function connect(): ApiClient {
 /** For commands that stay: once they have reached the cluster, they ride out a restart. */
 export function patiently(client: ApiClient): ApiClient {
   return client.with({ patienceMs: PATIENCE_MS });
+}
+
+export function ifFound<Item>(request: Promise<Item>): Promise<Item | undefined> {
+  return request.catch((error: unknown) => {
+    if (ApiError.is(error, 'notFound')) return undefined;
+    throw error;
+  });
 }

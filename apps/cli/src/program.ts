@@ -7,6 +7,7 @@ import { addCordon } from './commands/cordon';
 import { addDelete } from './commands/delete';
 import { addDrain } from './commands/drain';
 import { addEvents } from './commands/events';
+import { addExplain } from './commands/explain';
 import { addGet } from './commands/get';
 import { addLogs } from './commands/logs';
 import { addOverride } from './commands/override';
@@ -30,6 +31,7 @@ const commands: ((program: Command) => void)[] = [
   addGet,
   addLogs,
   addEvents,
+  addExplain,
   addDelete,
   addCordon,
   addUncordon,

@@ -12,7 +12,7 @@ export interface NodeVerdict {
 export interface Explanation {
   workload: string;
   job?: string;
-  /** Absent for work that waits. */
+  /** Absent for work that waits, or whose roll has stopped. */
   runId?: string;
   /** The position of the log that it was decided from, and when. */
   position: number;

@@ -8,19 +8,25 @@ import {
   type AppliedDocument,
   type Document,
   type DocumentProblem,
+  type Preview,
 } from '@berth/contracts';
 import { EventLog } from '@berth/event-log';
+import { preview } from '@berth/placement';
 import { Controller, Headers, Inject } from '@nestjs/common';
 import { ApiProblem } from '../http/problems';
 import { Checked, Serves, type Call } from '../http/route';
 import { record, type OperatorEvent } from '../operator-events';
+import { PlacementHistory } from '../placement-history';
 import { sha256 } from '../tokens';
 
 const JOB_SUFFIX_LENGTH = 10;
 
 @Controller()
 export class ApplyController {
-  constructor(@Inject(EventLog) private readonly log: EventLog) {}
+  constructor(
+    @Inject(EventLog) private readonly log: EventLog,
+    @Inject(PlacementHistory) private readonly history: PlacementHistory,
+  ) {}
 
   @Serves(routes.apply)
   async apply(
@@ -28,16 +34,24 @@ export class ApplyController {
     @Headers('idempotency-key') idempotencyKey?: string,
   ): Promise<Applied> {
     const key = idempotencyKey === undefined ? undefined : scopedKey(actor, idempotencyKey);
-    const parsed = parseDocuments(body);
-    if (!parsed.ok) throw new ApiProblem('invalidDocuments', describe(parsed.problems), parsed.problems);
-
-    const seed = key ?? randomUUID();
-    const changes = parsed.documents.map((document, index) => changeOf(document, `${seed}/${index}`));
+    const changes = changesOf(body, key ?? randomUUID());
     const events = changes.map(({ event }) => event);
     const request = key === undefined ? undefined : { key, fingerprint: sha256(JSON.stringify(body)) };
     const { position } = await record(this.log, actor, events, request);
     return { items: changes.map(({ item }) => item), position };
   }
+
+  @Serves(routes.preview)
+  preview(@Checked() { body }: Call<typeof routes.preview>): Promise<Preview> {
+    const events = changesOf(body, randomUUID()).map(({ event }) => event);
+    return this.history.at(undefined, (folded) => preview(folded, events, Date.now()));
+  }
+}
+
+function changesOf(body: unknown[], seed: string): { event: OperatorEvent; item: AppliedDocument }[] {
+  const parsed = parseDocuments(body);
+  if (!parsed.ok) throw new ApiProblem('invalidDocuments', describe(parsed.problems), parsed.problems);
+  return parsed.documents.map((document, index) => changeOf(document, `${seed}/${index}`));
 }
 
 /** Each token has keys of its own. */

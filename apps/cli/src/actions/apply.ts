@@ -1,20 +1,28 @@
 import { ApiError } from '@berth/client';
 import type { AppliedDocument } from '@berth/contracts';
 import { connect } from '../connect';
+import { previewLines } from '../display/explanations';
 import { printAnswer } from '../display/terminal';
 import { checkedDocuments, placeProblems } from '../documents/check';
 import { readSource } from '../documents/source';
 
 export interface ApplyOptions {
   file: string[];
+  dryRun?: boolean;
   json?: boolean;
 }
 
 export async function apply(options: ApplyOptions): Promise<void> {
   const documents = checkedDocuments(await Promise.all(options.file.map(readSource)));
+  const body = documents.map(({ value }) => value);
   try {
-    const applied = await connect().apply(documents.map(({ value }) => value));
-    await printAnswer(applied, applied.items.map(describe), options);
+    if (options.dryRun) {
+      const preview = await connect().call('preview', { body });
+      await printAnswer(preview, previewLines(preview), options);
+    } else {
+      const applied = await connect().apply(body);
+      await printAnswer(applied, applied.items.map(describe), options);
+    }
   } catch (error) {
     // A cluster of another release may refuse what this one lets pass.
     if (ApiError.is(error, 'invalidDocuments')) throw placeProblems(error.problem.errors ?? [], documents);

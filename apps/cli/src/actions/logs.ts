@@ -1,6 +1,6 @@
-import { ApiError, type ApiClient } from '@berth/client';
+import type { ApiClient } from '@berth/client';
 import { count, InputError, quoteValue, runResult, type RunView } from '@berth/contracts';
-import { connect, patiently } from '../connect';
+import { connect, ifFound, patiently } from '../connect';
 import { newsTeller } from '../display/terminal';
 import { AnswerIsNo } from '../failure';
 import { OutputCopier } from '../runs/output-copier';
@@ -14,13 +14,6 @@ export async function logs(id: string, { follow = false }: { follow?: boolean })
   const run = (await findRun(client, id)) ?? (await firstRunOfJob(patiently(client), id, follow));
   if (follow) await followRun(patiently(client), run);
   else await new OutputCopier(client, run).copy();
-}
-
-function ifFound<Item>(request: Promise<Item>): Promise<Item | undefined> {
-  return request.catch((error: unknown) => {
-    if (ApiError.is(error, 'notFound')) return undefined;
-    throw error;
-  });
 }
 
 /** The run with this id, or the only run of the job or workload that has it. */

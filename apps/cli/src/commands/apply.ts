@@ -12,8 +12,12 @@ export function addApply(program: Command): void {
       'the file, or - for standard input; repeat it to apply several files as one',
       (file: string, earlier: string[] | undefined) => [...(earlier ?? []), file],
     )
+    .option('--dry-run', 'apply nothing, and show what would start, stop, move or wait')
     .option('--json', 'print the answer as JSON')
-    .addHelpText('after', examples('berth apply -f web.yaml', './make-jobs | berth apply -f -'))
+    .addHelpText(
+      'after',
+      examples('berth apply -f web.yaml', 'berth apply -f web.yaml --dry-run', './make-jobs | berth apply -f -'),
+    )
     .action(async (options: ApplyOptions) => {
       const { apply } = await import('../actions/apply');
       await apply(options);

@@ -96,6 +96,12 @@ export type EventsQuery = z.output<typeof eventsQuery>;
 /** Run ids that other systems chose are unique only on their node. */
 export const runQuery = mapping({ node: nodeId.optional() });
 
+export const explainQuery = mapping({
+  node: nodeId.optional(),
+  /** For a workload: the position to explain it at, instead of now. */
+  at: wholeNumber.optional(),
+});
+
 export const outputQuery = mapping({
   ...runQuery.shape,
   stream: outputStream.default('stdout'),

@@ -2,11 +2,12 @@ import * as z from 'zod';
 import { choice, duration, mapping, name, positiveDuration } from '../documents/values';
 import { HOUR_MS } from '../duration';
 import type { PublishedEvent } from '../events/cloud-event';
+import type { Explanation, Preview } from '../explanation';
 import { nodeId } from '../fields';
 import type { OutputPiece } from '../node-requests';
 import type { JobView, NodeView, ProfileView, RunView, ServiceView } from '../views';
 import type { Accepted, Applied, Page } from './answers';
-import { eventsQuery, itemId, listQueries, outputQuery, runQuery } from './queries';
+import { eventsQuery, explainQuery, itemId, listQueries, outputQuery, runQuery } from './queries';
 
 export const requestParts = ['params', 'query', 'body'] as const;
 export type RequestPart = (typeof requestParts)[number];
@@ -47,14 +48,13 @@ const override = mapping({
   error: 'goes only with force or avoid',
 });
 
+/** `parseDocuments` checks the items, with a limit on how many problems it collects. */
+const documents = { method: 'POST', body: z.array(z.unknown(), 'must be a JSON array of documents') } as const;
+
 export const routes = {
-  apply: {
-    method: 'POST',
-    path: '/v1/apply',
-    // `parseDocuments` checks the items, with a limit on how many problems it collects.
-    body: z.array(z.unknown(), 'must be a JSON array of documents'),
-    ...answers<Applied>(),
-  },
+  apply: { ...documents, path: '/v1/apply', ...answers<Applied>() },
+  preview: { ...documents, path: '/v1/preview', ...answers<Preview>() },
+  explain: { method: 'GET', path: '/v1/explain/:id', ...item, query: explainQuery, ...answers<Explanation>() },
   events: { method: 'GET', path: '/v1/events', query: eventsQuery, ...answers<Page<PublishedEvent>>() },
 
   nodes: { method: 'GET', path: '/v1/nodes', query: listQueries.nodes, ...answers<Page<NodeView>>() },

@@ -71,7 +71,7 @@ describe('explaining a wait', () => {
       jobSubmitted('work', document),
     ]);
     log.decide();
-    expect(messages(explainWait(log.state, now(log), { workload: 'work', job: 'work' }))).toEqual([message]);
+    expect(messages(explainWait(log.state, now(log), 'work'))).toEqual([message]);
   });
 
   it('lists ten nodes of a large fleet, and counts the rest', () => {
@@ -79,7 +79,7 @@ describe('explaining a wait', () => {
       ...times(50, (index) => nodeReported(`n${index}`)),
       serviceApplied('web', { resources: { cpu: 9 } }),
     ]);
-    const { nodes, omitted } = explainWait(log.state, now(log), { workload: 'web' });
+    const { nodes, omitted } = explainWait(log.state, now(log), 'web');
     expect([nodes.length, omitted]).toEqual([10, 40]);
   });
 });

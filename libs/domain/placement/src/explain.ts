@@ -5,7 +5,7 @@ import type { Candidate } from './search/candidate';
 import { refuseNode } from './search/filters';
 import { byRank, describeParts, totalOf } from './search/judge';
 import { describeRefusal, nearness, type Refusal } from './search/refusal';
-import { workloadKey, type State } from './state';
+import { workloadKey, type State, type Workload } from './state';
 import { takeTurn } from './turns';
 import { aboutWorkload } from './workloads';
 
@@ -86,21 +86,27 @@ export function explainRun(
   return undefined;
 }
 
-/** Why a workload waits, by giving it a turn. Undefined if nothing of it does. */
+/** A service's name, a submission's id, or a job's name for its unfinished submissions, oldest first. */
+function workloadsNamed(state: State, name: string): Workload[] {
+  const jobs = [name, ...(state.submissions.get(name) ?? [])].map((job) => workloadKey({ workload: name, job }));
+  return [workloadKey({ workload: name }), ...jobs].flatMap((key) => state.workloads.get(key) ?? []);
+}
+
+/** Why a workload waits, by giving it a turn, or why its roll has stopped. Undefined if neither is so. */
 export function explainWait(
   state: State,
   { position, nowMs }: Point,
-  about: { workload: string; job?: string },
+  name: string,
   node?: string,
 ): Explanation | undefined {
-  const workload = state.workloads.get(workloadKey(about));
-  if (!workload) return undefined;
-  let verdicts: Verdicts = { nodes: [], omitted: 0 };
-  const pass = new Pass(state, nowMs, (attempt) => {
-    if (!attempt.winner) verdicts = verdictsOf(attempt, node);
-  });
-  const shortage = takeTurn(pass, workload);
-  return (
-    shortage && { ...aboutWorkload(workload), position, time: formatTime(nowMs), reason: shortage.reason, ...verdicts }
-  );
+  for (const workload of workloadsNamed(state, name)) {
+    let verdicts: Verdicts = { nodes: [], omitted: 0 };
+    const pass = new Pass(state, nowMs, (attempt) => {
+      if (!attempt.winner) verdicts = verdictsOf(attempt, node);
+    });
+    const reason =
+      takeTurn(pass, workload)?.reason ?? (workload.kind === 'service' ? workload.roll?.halted : undefined);
+    if (reason) return { ...aboutWorkload(workload), position, time: formatTime(nowMs), reason, ...verdicts };
+  }
+  return undefined;
 }

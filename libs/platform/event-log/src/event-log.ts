@@ -1,5 +1,5 @@
 import type { Batch, EventType, ServiceName } from '@berth/contracts';
-import type { SelectQueryBuilder } from 'kysely';
+import { sql, type SelectQueryBuilder } from 'kysely';
 import type { Database } from './database';
 import { eventOf, keyOnNode, rowOf, type DraftRow, type Entry, type EventRow, type StoredEvent } from './stored-event';
 import type { Tables } from './tables';
@@ -77,6 +77,29 @@ export class EventLog {
   async at(positions: readonly number[]): Promise<StoredEvent[]> {
     if (positions.length === 0) return [];
     return (await this.events().where('position', 'in', positions).execute()).map(eventOf);
+  }
+
+  /** The batch that a decision belongs to. */
+  async batchOf(position: number): Promise<Batch | undefined> {
+    const row = await this.database.db
+      .selectFrom('events')
+      .select('batch')
+      .where('position', '<=', position)
+      .where('batch', 'is not', null)
+      .orderBy('position', 'desc')
+      .limit(1)
+      .executeTakeFirst();
+    return row?.batch ?? undefined;
+  }
+
+  /** A run's assign. This may scan the log, so prefer a position where one is known. */
+  async assignOf(runId: string): Promise<StoredEvent | undefined> {
+    const row = await this.events()
+      .where('type', '=', 'berth.run.assigned')
+      .where(sql<boolean>`data ->> 'runId' = ${runId}`)
+      .limit(1)
+      .executeTakeFirst();
+    return row && eventOf(row);
   }
 
   /** Those of a node's runs whose outcome is in the log, at or before a position. */

@@ -21,7 +21,7 @@ export class Follower<State> extends EventEmitter<{ event: [StoredEvent]; page: 
   constructor(
     private readonly decider: Decider<State>,
     readonly logId: string,
-    private readonly connections: Connections,
+    private readonly connections: Pick<Connections, 'database' | 'log' | 'logger'>,
   ) {
     super();
     this.setMaxListeners(0);
@@ -51,11 +51,17 @@ export class Follower<State> extends EventEmitter<{ event: [StoredEvent]; page: 
     return serialize(this.progress);
   }
 
-  /** Folds what the log has gained. Only one call may be under way. */
-  async catchUp(): Promise<void> {
+  /** Folds what the log has gained, to its end or to a position. Only one call may be under way. */
+  async catchUp(through = Infinity): Promise<void> {
     const ownSource = sources.service(this.decider.name);
     for (let more = true; more;) {
-      const page = await this.connections.log.read({ after: this.folded.position, limit: PAGE_SIZE });
+      // Positions are gapless, so this range is one page whatever plan PostgreSQL picks.
+      const after = this.folded.position;
+      const page = await this.connections.log.read({
+        after,
+        through: Math.min(through, after + PAGE_SIZE),
+        limit: PAGE_SIZE,
+      });
       for (const event of page) {
         foldEvent(this.decider, this.folded, event);
         if (event.source === ownSource) this.progress.decided = event.position;

@@ -1,2 +1,3 @@
 export type * from './app';
+export * from './follower';
 export * from './logger';

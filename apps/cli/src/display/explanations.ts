@@ -1,0 +1,67 @@
+import {
+  count,
+  type Explanation,
+  type NodeView,
+  type PlannedChange,
+  type Preview,
+  type ReputationEntry,
+} from '@berth/contracts';
+import { describeSize } from './sizes';
+import { table, type Columns } from './table';
+
+export function explanationLines({
+  workload,
+  job,
+  runId,
+  position,
+  time,
+  reason,
+  nodes,
+  omitted,
+}: Explanation): string[] {
+  const subject = job === undefined ? `Service ${workload}` : `Job ${job}`;
+  const heading =
+    runId === undefined
+      ? `${subject}, at position ${position} (${time}):`
+      : `Run ${runId}, decided from position ${position} (${time}):`;
+  const verdicts = nodes.map(({ verdict, reason }) => `  ${verdict.padEnd('outscored'.length)}  ${reason.message}`);
+  const more =
+    omitted > 0 && nodes.length > 1 ? [`  and ${count(omitted, 'more node')}; --node asks about any one`] : [];
+  return [heading, reason.message, ...(nodes.length > 0 ? ['', ...verdicts, ...more] : [])];
+}
+
+const historyColumns: Columns<ReputationEntry> = {
+  WHEN: ({ at }) => at,
+  RUN: ({ runId }) => runId,
+  WORKLOAD: ({ workload }) => workload,
+  RESULT: ({ result, thermalSpike }) => (thermalSpike ? `${result}, thermal spike` : result),
+  DURATION: ({ relativeDuration }) => relativeDuration && `${relativeDuration.toFixed(2)}× usual`,
+  BLAME: ({ blame }) => (blame === undefined ? undefined : `${Math.round(100 * blame)}%`),
+  WHY: ({ reason }) => reason?.message,
+};
+
+export function reputationLines({ id, reputation }: NodeView): string[] {
+  if (!reputation) return [`Node ${id} has no reputation yet.`];
+  const { status, score, parts, samples, reason, coolOffEndsAt, history } = reputation;
+  const points = Object.entries(parts).map(([name, value]) => `${name} ${Number(value.toFixed(2))}`);
+  return [
+    `Node ${id} is ${status === 'probation' ? 'on probation' : status}, and scores ${Number(score.toFixed(2))} after ${count(samples, 'run')}: ${points.join(', ')}.`,
+    ...(reason ? [reason.message] : []),
+    ...(coolOffEndsAt ? [`It gets a trial run from ${coolOffEndsAt}.`] : []),
+    ...(history.length > 0 ? ['', ...table(historyColumns, history)] : []),
+  ];
+}
+
+const changeColumns: Columns<PlannedChange> = {
+  WOULD: ({ action }) => action,
+  WORKLOAD: ({ workload }) => workload,
+  INDEX: ({ index }) => index,
+  NODE: ({ action, from = '', node }) => (action === 'move' ? `${from} to ${node ?? ''}` : node),
+  SIZE: ({ limits }) => limits && describeSize(limits),
+  REASON: ({ reason }) => reason.message,
+};
+
+export function previewLines({ changes, truncated }: Preview): string[] {
+  if (changes.length === 0) return ['Nothing would start, stop, move or wait.'];
+  return [...table(changeColumns, changes), ...(truncated ? ['More would follow than a dry run lists.'] : [])];
+}
