@@ -28,7 +28,7 @@ export async function readSource(path: string): Promise<Source> {
     throw refusal(`cannot be read: ${cause}`);
   }
   if (size > limits.fileBytes)
-    throw refusal(`is past the limit of ${formatBytes(limits.fileBytes)}`, 'Apply it in parts.');
+    throw refusal(`is past the limit of ${formatBytes(limits.fileBytes)}`, 'Split it into several files.');
 
   const bytes = Buffer.concat(chunks);
   if (!isUtf8(bytes) || bytes.includes(0)) throw refusal('is not UTF-8 text', 'Save it with the encoding UTF-8.');

@@ -11,7 +11,7 @@ export interface WrittenDocument {
 }
 
 /** Splits YAML into documents. JSON is YAML too, and a list at the top stands for its items. */
-export function parseYaml(source: Source): WrittenDocument[] {
+export function parseYaml(source: Source, maxNesting: number = limits.nesting): WrittenDocument[] {
   refuseTooManyTokens(source);
   const { file } = source;
   const text = source.text.replace(/\r\n?/g, '\n');
@@ -26,7 +26,11 @@ export function parseYaml(source: Source): WrittenDocument[] {
   const composer = new Composer({ schema: 'core', uniqueKeys: false });
   const reader = new ValueReader(placeAt);
   const documents: WrittenDocument[] = [];
-  for (const { contents, errors, warnings } of composer.compose(tokens(text, lines, placeAt), true, text.length)) {
+  for (const { contents, errors, warnings } of composer.compose(
+    tokens(text, maxNesting, lines, placeAt),
+    true,
+    text.length,
+  )) {
     const flaw = errors[0] ?? warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
     if (flaw) {
       const where = placeAt(flaw.pos[0]);
@@ -49,13 +53,18 @@ function refuseTooManyTokens({ file, text }: Source): void {
   for (let seen = 0; !lexemes.next().done; seen++) {
     if (seen > limits.fileTokens) {
       const problem = `is past the limit of ${limits.fileTokens} YAML tokens (keys, values, punctuation and spaces)`;
-      throw new InputError({ where: { file }, problem, hint: 'Apply it in parts.' });
+      throw new InputError({ where: { file }, problem, hint: 'Split it into several files.' });
     }
   }
 }
 
 /** Parses step by step, to stop at the first error or the first level that is too deep. */
-function* tokens(text: string, lines: LineCounter, placeAt: (offset: number) => Place): Generator<CST.Token> {
+function* tokens(
+  text: string,
+  maxNesting: number,
+  lines: LineCounter,
+  placeAt: (offset: number) => Place,
+): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
   for (const lexeme of new Lexer().lex(text)) {
@@ -63,8 +72,8 @@ function* tokens(text: string, lines: LineCounter, placeAt: (offset: number) => 
       yield token;
       if (token.type === 'error') return;
     }
-    if (parser.stack.length > limits.nesting) {
-      const problem = `nests deeper than the limit of ${limits.nesting} levels`;
+    if (parser.stack.length > maxNesting) {
+      const problem = `nests deeper than the limit of ${maxNesting} levels`;
       throw new InputError({ where: placeAt(parser.offset), problem });
     }
   }
