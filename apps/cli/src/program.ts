@@ -11,6 +11,7 @@ import { addExplain } from './commands/explain';
 import { addGet } from './commands/get';
 import { addLogs } from './commands/logs';
 import { addOverride } from './commands/override';
+import { addPlan } from './commands/plan';
 import { addRun } from './commands/run';
 import { addServe } from './commands/serve';
 import { addSetup } from './commands/setup';
@@ -37,6 +38,7 @@ const commands: ((program: Command) => void)[] = [
   addUncordon,
   addDrain,
   addOverride,
+  addPlan,
   addServe,
   addToken,
   addAgent,

@@ -1,0 +1,83 @@
+import { InputError } from '@berth/contracts';
+import {
+  cheapestPlan,
+  checkLiveFleet,
+  commonestNodeType,
+  defaultNodeType,
+  defaultRules,
+  joinDemands,
+  liveDemand,
+  NOTHING,
+  planCsv,
+  planPage,
+  type Report,
+} from '@berth/planner';
+import { connect } from '../connect';
+import { print, say, write } from '../display/terminal';
+import { exitCodes } from '../failure';
+import { nodeTypesOf, rulesOf, type RuleFlags } from '../planning/flags';
+import { readDemands, readLiveState } from '../planning/inputs';
+import { planLines } from '../planning/lines';
+import { withProgress } from '../planning/progress';
+import { saveFile } from '../save-file';
+
+export interface PlanOptions extends RuleFlags {
+  input?: string[];
+  live?: boolean;
+  details?: boolean;
+  json?: boolean;
+  csv?: boolean;
+  html?: string | true;
+}
+
+/** Returns the exit code. */
+export async function plan(files: string[], options: PlanOptions): Promise<number> {
+  const paths = [...files, ...(options.input ?? [])];
+  checkUsage(paths, options);
+  const givenTypes = nodeTypesOf(options);
+  // What Berth's own nodes report can all be booked.
+  const ownNodes = options.live && givenTypes.length === 0;
+  const rules = rulesOf(options, ownNodes ? { ...defaultRules, reserve: NOTHING } : defaultRules);
+
+  const demands = await readDemands(paths);
+  const live = options.live ? await readLiveState(connect()) : undefined;
+  const demand = joinDemands(live ? [...demands, liveDemand(live)] : demands);
+  const types = givenTypes.length > 0 ? givenTypes : [(live && commonestNodeType(live)) ?? defaultNodeType];
+
+  const cheapest = withProgress((report) => cheapestPlan(demand, types, rules, report));
+  await deliver({ ...cheapest, fleet: live && checkLiveFleet(live, rules) }, options);
+  return cheapest.survives ? exitCodes.done : exitCodes.no;
+}
+
+function checkUsage(paths: string[], { live, html, json, csv }: PlanOptions): void {
+  // In `--html apps.csv`, the input would be taken for the page and overwritten.
+  if (typeof html === 'string' && (paths.includes(html) || /\.(csv|tsv|txt|ya?ml|json)$/i.test(html))) {
+    throw new InputError({
+      where: { key: '--html' },
+      problem: `would write over ${html}`,
+      hint: 'Name the page, as in --html plan.html.',
+    });
+  }
+  if (html === true && (json ?? csv)) {
+    throw new InputError({
+      where: { key: '--html' },
+      problem: 'needs a file, as --json or --csv takes standard output',
+    });
+  }
+  if (paths.length === 0 && !live) {
+    throw new InputError({
+      problem: 'There is no work to plan for.',
+      hint: 'Name a table or a manifest, or pass --live.',
+    });
+  }
+}
+
+async function deliver(report: Report, options: PlanOptions): Promise<void> {
+  const { html, json, csv } = options;
+  if (html === true) return write(process.stdout, planPage(report));
+  if (html !== undefined) await saveFile(html, planPage(report));
+  if (json) return print([JSON.stringify(report)]);
+  if (!csv) return print(planLines(report, options));
+  for (const note of report.notes) say(`Note: ${note}`);
+  return print(planCsv(report).trimEnd().split('\n'));
+}

@@ -1,0 +1,48 @@
+import { Option, type Command } from 'commander';
+import type { PlanOptions } from '../actions/plan';
+import { examples } from '../help';
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function addPlan(program: Command): void {
+  program
+    .command('plan')
+    .summary('find the fewest nodes that hold some work and survive a failure')
+    .description(
+      'Find the fewest nodes that hold the work and survive a failure. The work comes from tables with the columns ' +
+        "app,mem,cpu,count,affinity (MB and millicores), Kubernetes manifests and dumps, or Berth's own documents. " +
+        'Only --live needs a cluster.',
+    )
+    .argument('[file...]', 'the work; - is standard input')
+    .option('-i, --input <file>', 'another way to name a file', collect)
+    .option('--live', 'plan for what the cluster runs now, plus any files, and check the fleet as it stands')
+    .option(
+      '--node <size>',
+      'cpu=Q,memory=Q[,disk=Q,pods=N,price=N,name=TEXT]; repeat it to compare sizes (default: cpu=32,memory=64000M)',
+      collect,
+    )
+    .option('--reserve <reserve>', 'what the system keeps of each node: none, gke or cpu=Q,memory=Q (default: gke)')
+    .option('--fill <percent>', 'how much of the rest the plan may fill (default: 70)')
+    .option('--min-nodes <count>', 'the fewest nodes to have (default: 3)')
+    .option('--survive <count>', 'how many nodes may fail at once (default: 1)')
+    .option('--zones <count>', 'deal the nodes out to so many zones, and survive the loss of any one')
+    .option('--nodes <count>', 'answer yes or no (exit 1) for this many nodes')
+    .option('-d, --details', 'also list each pod')
+    .addOption(new Option('--json', 'print the plan as JSON').conflicts('csv'))
+    .option('--csv', 'print a row for each app on each node')
+    .option('--html [file]', 'write a page with a picture of the plan (default: to standard output)')
+    .addHelpText(
+      'after',
+      examples(
+        'berth plan apps.csv --node cpu=16,memory=64Gi --html plan.html',
+        'kubectl get deploy,sts,ds -A -o json | berth plan - --zones 3',
+        'berth plan apps.csv --node cpu=8,memory=32Gi,price=280 --node cpu=16,memory=64Gi,price=540',
+      ),
+    )
+    .action(async (files: string[], options: PlanOptions) => {
+      const { plan } = await import('../actions/plan');
+      process.exitCode = await plan(files, options);
+    });
+}

@@ -1,0 +1,127 @@
+import { compareText, InputError, quoteValue, type Place } from '@berth/contracts';
+import { loadKey, NOTHING, peak, plus, type Load } from './load';
+
+/** `docs/planner.md` lists them for users. */
+export const planLimits = { pods: 250_000, nodes: 50_000, nameLength: 512 } as const;
+
+/** Pods that are all alike. */
+export interface App {
+  name: string;
+  count: number;
+  /** Of one pod, so `pods` is 1. */
+  request: Load;
+  /** `Infinity` if it has no spread limit. */
+  maxPerNode: number;
+  where?: Place;
+}
+
+export type Daemon = Pick<App, 'name' | 'request' | 'where'>;
+
+/** The work to plan for. */
+export interface Demand {
+  apps: App[];
+  /** Each runs once on every node. */
+  daemons: Daemon[];
+  /** What the input holds that the plan leaves out or simplifies. */
+  notes: string[];
+}
+
+/** How many pods of each app, on one node or on their way to one. */
+export type Pods = ReadonlyMap<App, number>;
+
+export function podRequest({ cpuMillis = 0, memoryBytes = 0, diskBytes = 0 }: Partial<Load>): Load {
+  return { cpuMillis, memoryBytes, diskBytes, pods: 1 };
+}
+
+export function allPods(apps: readonly App[]): Pods {
+  return new Map(apps.map((app) => [app, app.count]));
+}
+
+export function loadOfPods(pods: Pods): Load {
+  let load = NOTHING;
+  for (const [{ request }, count] of pods) load = plus(load, request, count);
+  return load;
+}
+
+/** Adds pods, or takes them away if `count` is negative. */
+export function addPods(pods: Map<App, number>, app: App, count: number): void {
+  const total = (pods.get(app) ?? 0) + count;
+  if (total === 0) pods.delete(app);
+  else pods.set(app, total);
+}
+
+export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Map<string, [Item, ...Item[]]> {
+  const groups = new Map<string, [Item, ...Item[]]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+export function totalCount(apps: readonly App[]): number {
+  return apps.reduce((total, { count }) => total + count, 0);
+}
+
+/** Joins the apps that share a name. Those that then differ in size become `name#1`, `name#2` and so on. */
+export function gather(apps: readonly App[]): App[] {
+  return [...groupBy(apps, ({ name }) => name)].flatMap(([name, namesakes]) => {
+    const sizes = [...groupBy(namesakes, ({ request, maxPerNode }) => `${loadKey(request)} ${maxPerNode}`)];
+    return sizes
+      .sort(([a], [b]) => compareText(a, b))
+      .map(([, alike], index) => ({
+        ...alike[0],
+        name: sizes.length > 1 ? `${name}#${index + 1}` : name,
+        count: totalCount(alike),
+      }));
+  });
+}
+
+export function repeatedName(name: string, where: Place | undefined, first: Place | undefined): InputError {
+  const other = first?.line === undefined ? '' : `; the first is at ${first.file ?? ''}:${first.line}`;
+  const problem = `the name ${quoteValue(name)} is given twice${other}`;
+  return new InputError({ where, problem, hint: 'Rename one, or remove it.' });
+}
+
+/** One demand out of several, within the limits, and in an order that owes nothing to that of the input. */
+export function joinDemands(demands: readonly Demand[]): Demand {
+  const apps = demands.flatMap(({ apps }) => apps);
+  const daemons = demands.flatMap(({ daemons }) => daemons);
+  checkNames([...apps, ...daemons]);
+  checkTotals(apps);
+  const byName = (a: Daemon, b: Daemon): number => compareText(a.name, b.name);
+  return {
+    apps: apps.filter(({ count }) => count > 0).sort(byName),
+    daemons: daemons.sort(byName),
+    notes: [...new Set(demands.flatMap(({ notes }) => notes))].sort(compareText),
+  };
+}
+
+function checkNames(named: readonly Daemon[]): void {
+  const seen = new Map<string, Place | undefined>();
+  for (const { name, where } of named) {
+    if (name.length > planLimits.nameLength) {
+      throw new InputError({ where, problem: `the name is past the limit of ${planLimits.nameLength} characters` });
+    }
+    if (seen.has(name)) throw repeatedName(name, where, seen.get(name));
+    seen.set(name, where);
+  }
+}
+
+function checkTotals(apps: readonly App[]): void {
+  const hint = 'Check the figures, or plan the work in parts.';
+  let total = NOTHING;
+  for (const { name, count, request, where } of apps) {
+    total = plus(total, request, count);
+    if (total.pods > planLimits.pods) {
+      const problem = `${name} brings the count to ${total.pods}, past the limit of ${planLimits.pods} pods in one plan`;
+      throw new InputError({ where, problem, hint });
+    }
+    // Beyond this, sums are no longer exact.
+    if (peak(total) > Number.MAX_SAFE_INTEGER) {
+      throw new InputError({ where, problem: `${name} brings a total past the limit of 8Pi`, hint });
+    }
+  }
+}

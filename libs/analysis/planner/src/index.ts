@@ -1,0 +1,16 @@
+export { formatAmount } from './amounts';
+export * from './checker';
+export * from './compare';
+export { joinDemands, planLimits, podRequest, type App, type Demand } from './demand';
+export * from './input/documents';
+export * from './input/table';
+export * from './live';
+export { NOTHING, type Load } from './load';
+export type { NodeType, Reserve } from './node-type';
+export * from './output/columns';
+export * from './output/html';
+export * from './output/placements';
+export { headline, summary } from './output/wording';
+export * from './plan';
+export type * from './report';
+export * from './rules';

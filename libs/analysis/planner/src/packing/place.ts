@@ -1,0 +1,54 @@
+import type { App, Pods } from '../demand';
+import { timesIn } from '../load';
+import { freeOn, type Host, type Hosts } from './hosts';
+
+/** How many hosts at an app's spread limit are passed over, beyond one for each pod, before the limit gives way. */
+const MAX_PASSED = 256;
+/** Very many pods of one app are placed in batches, about so many for each host. */
+const BATCHES_PER_HOST = 16;
+
+export interface Placed<H> {
+  host: H;
+  app: App;
+  count: number;
+}
+
+export interface Manner {
+  choose: 'emptiest' | 'first';
+  /** Whether a pod that has no other room may join more of its app than its limit allows. */
+  breakSpread: boolean;
+}
+
+/** Puts pods on hosts in their order, and stops at the first that finds no room. */
+export function place<H extends Host>(
+  pods: Pods,
+  hosts: Hosts<H>,
+  { choose, breakSpread }: Manner,
+): { placed: Placed<H>[]; stranded?: App } {
+  const placed: Placed<H>[] = [];
+  for (const [app, total] of pods) {
+    const batch = Math.ceil(total / (BATCHES_PER_HOST * hosts.all.length));
+    let left = total;
+    const placeWithin = (maxPerNode: number): void => {
+      const passed: H[] = [];
+      while (left > 0 && passed.length < total + MAX_PASSED) {
+        const host = hosts[choose](app.request);
+        if (!host) break;
+        const count = Math.min(left, batch, maxPerNode - (host.pods.get(app) ?? 0), timesIn(app.request, freeOn(host)));
+        if (count > 0) {
+          hosts.add(host, app, count);
+          placed.push({ host, app, count });
+          left -= count;
+        } else {
+          hosts.close(host);
+          passed.push(host);
+        }
+      }
+      for (const host of passed) hosts.open(host);
+    };
+    placeWithin(app.maxPerNode);
+    if (breakSpread) placeWithin(Infinity);
+    if (left > 0) return { placed, stranded: app };
+  }
+  return { placed };
+}

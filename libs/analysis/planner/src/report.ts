@@ -1,0 +1,8 @@
+import type { ComparedPlan } from './compare';
+import type { LiveCheck } from './live';
+
+/** All that `berth plan` has to say, in any of its forms. */
+export interface Report extends ComparedPlan {
+  /** Only for a running fleet. */
+  fleet?: LiveCheck;
+}
