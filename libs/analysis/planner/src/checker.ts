@@ -12,7 +12,9 @@ type Counts = Map<string, number>;
 export function flawsOf(plan: Plan, demand: Demand): string[] {
   if (!plan.fits) return plan.survives || plan.nodes.length > 0 ? ['a plan that does not fit claims too much'] : [];
   const flaws: string[] = [];
-  const demands = (holds: boolean, flaw: string): void => void (holds || flaws.push(flaw));
+  const demands = (holds: boolean, flaw: string): void => {
+    if (!holds) flaws.push(flaw);
+  };
   const apps = new Map(demand.apps.map((app) => [app.name, app]));
   const nodes = new Map(plan.nodes.map(({ name, pods }) => [name, new Map(Object.entries(pods))]));
   const limitOf = (app: string): number => apps.get(app)?.maxPerNode ?? Infinity;
