@@ -68,8 +68,8 @@ describe('time', () => {
     for (let atMs; (atMs = reputation.wakeAt(log.state));) {
       scores.push(...log.decideAt(atMs - log.history[0].timeMs).map(({ data }) => data.score));
     }
-    expect(scores.length).toBeLessThan(15);
-    expect(scores.at(-1)).toBeGreaterThan(9);
+    expect(scores.length).toBeLessThan(25);
+    expect(scores.at(-1)).toBe(10);
   });
 
   it('repeats the score of a node that was away long enough for placement to forget it', () => {

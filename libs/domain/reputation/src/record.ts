@@ -86,13 +86,24 @@ export function scoreAt(latest: Averages, atMs: number, policy: ReputationPolicy
   return rounded(success + failure + thermalSpike + slowness + outages);
 }
 
-/** The score that placement last heard, or assumes. */
-export function publishedScore({ standing }: Node, policy: ReputationPolicy): number {
-  return standing.score ?? policy.successPoints * policy.startingSuccess;
+function startingScore(policy: ReputationPolicy): number {
+  return rounded(policy.successPoints * policy.startingSuccess);
 }
 
+/** The score that placement last heard, or assumes. */
+export function publishedScore({ standing }: Node, policy: ReputationPolicy): number {
+  return standing.score ?? startingScore(policy);
+}
+
+/**
+ * Whether a score is worth publishing. Coming halfway back to the starting score always is: otherwise a healed node
+ * would keep the last fraction of a point for ever, and that is enough to rank idle nodes.
+ */
 export function hasMoved(node: Node, score: number, policy: ReputationPolicy): boolean {
-  return Math.abs(score - publishedScore(node, policy)) >= policy.materialChange;
+  const published = publishedScore(node, policy);
+  const start = startingScore(policy);
+  const hasHalved = score !== published && Math.abs(score - start) <= Math.abs(published - start) / 2;
+  return hasHalved || Math.abs(score - published) >= policy.materialChange;
 }
 
 /** Roughly when healing alone will next have moved the score materially, if ever. */

@@ -30,7 +30,7 @@ function causeOf(entry: Entry, verdicts: Verdicts, isFalling: boolean): Reason |
 
 /** Why a score has moved: the latest entry that pulls that way, among those added or judged anew since the last score. */
 export function scoreReason(node: Node, verdicts: Verdicts, score: number, policy: ReputationPolicy): Reason {
-  const previous = rounded(publishedScore(node, policy));
+  const previous = publishedScore(node, policy);
   const causes = node.history
     .filter((entry) => entry.revisedAt > node.standing.scoredAt)
     .map((entry) => causeOf(entry, verdicts, score < previous));
