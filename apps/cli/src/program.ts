@@ -15,6 +15,7 @@ import { addPlan } from './commands/plan';
 import { addRun } from './commands/run';
 import { addServe } from './commands/serve';
 import { addSetup } from './commands/setup';
+import { addSize } from './commands/size';
 import { addToken } from './commands/token';
 import { addUncordon } from './commands/uncordon';
 import { addUp } from './commands/up';
@@ -39,6 +40,7 @@ const commands: ((program: Command) => void)[] = [
   addDrain,
   addOverride,
   addPlan,
+  addSize,
   addServe,
   addToken,
   addAgent,

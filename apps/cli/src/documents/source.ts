@@ -11,7 +11,7 @@ export interface Source {
 }
 
 /** Reads a file, or standard input for `-`, and stops as soon as it is past the limit. */
-export async function readSource(path: string): Promise<Source> {
+export async function readSource(path: string, limitBytes: number = limits.fileBytes): Promise<Source> {
   const file = path === '-' ? '<stdin>' : path;
   const refusal = (problem: string, hint?: string): InputError => new InputError({ where: { file }, problem, hint });
 
@@ -20,15 +20,14 @@ export async function readSource(path: string): Promise<Source> {
   try {
     for await (const chunk of (path === '-' ? process.stdin : createReadStream(path)) as AsyncIterable<Buffer>) {
       size += chunk.length;
-      if (size > limits.fileBytes) break;
+      if (size > limitBytes) break;
       chunks.push(chunk);
     }
   } catch (error) {
     const [, cause = messageOf(error)] = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0) ?? [];
     throw refusal(`cannot be read: ${cause}`);
   }
-  if (size > limits.fileBytes)
-    throw refusal(`is past the limit of ${formatBytes(limits.fileBytes)}`, 'Split it into several files.');
+  if (size > limitBytes) throw refusal(`is past the limit of ${formatBytes(limitBytes)}`, 'Split it into several files.');
 
   const bytes = Buffer.concat(chunks);
   if (!isUtf8(bytes) || bytes.includes(0)) throw refusal('is not UTF-8 text', 'Save it with the encoding UTF-8.');

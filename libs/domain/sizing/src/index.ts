@@ -1,6 +1,7 @@
 export { projectSizing } from './projection';
+export { need } from './run';
 export { sizing } from './sizing';
 export type { SizingState } from './state';
-export { learnRun, newHistory } from './tight/history';
+export { learnRun, newHistory, type TightHistory } from './tight/history';
 export { tightParameters, type TightParameters } from './tight/parameters';
-export { reasonFor, roundSize, tightSize } from './tight/size';
+export { roundSize, tightSize } from './tight/size';

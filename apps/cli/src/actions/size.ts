@@ -1,0 +1,58 @@
+import { resolve } from 'node:path';
+import { count, InputError, limits, written } from '@berth/contracts';
+import {
+  adviceColumns,
+  assess,
+  assessmentPage,
+  readTrace,
+  scoreColumns,
+  type Assessment,
+  type Trace,
+} from '@berth/traces';
+import * as z from 'zod';
+import { table, type Columns } from '../display/table';
+import { printAnswer, say } from '../display/terminal';
+import { readSource } from '../documents/source';
+import { checkFlags } from '../flags';
+import { saveFile } from '../save-file';
+
+export interface SizeOptions {
+  policy?: string;
+  html?: string;
+  json?: boolean;
+}
+
+const sizeFlags = z.object({ policy: written.choice(['asked', 'steady', 'tight']).optional() });
+
+function inCapitals<Item>(columns: Columns<Item>): Columns<Item> {
+  return Object.fromEntries(Object.entries(columns).map(([heading, cellOf]) => [heading.toUpperCase(), cellOf]));
+}
+
+function linesOf({ policy, runs, advice, scores }: Assessment): string[] {
+  return [
+    `Advice under ${policy}, from ${count(runs, 'run')} of ${count(advice.length, 'job')}:`,
+    '',
+    ...table(inCapitals(adviceColumns), advice),
+    ...(scores ? ['', ...table(inCapitals(scoreColumns(scores)), Object.entries(scores))] : []),
+  ];
+}
+
+/** What cannot be computed is null, never 0. */
+function answerOf({ policy, runs, advice, scores, notes }: Assessment): object {
+  const { kills = null, wasteGiBHours = null } = scores?.[policy] ?? {};
+  return { policy, runs, kills, wasteGiBHours, policies: scores ?? null, advice, notes };
+}
+
+export async function size(files: string[], { html, json, ...flags }: SizeOptions): Promise<void> {
+  checkFlags(sizeFlags, flags);
+  if (html !== undefined && files.some((file) => resolve(file) === resolve(html))) {
+    throw new InputError({ where: { key: '--html' }, problem: 'names a trace, which the page would replace' });
+  }
+  const traces: Trace[] = [];
+  for (const file of files) traces.push(readTrace(await readSource(file, limits.traceBytes)));
+
+  const assessment = assess(traces, sizeFlags.parse(flags).policy);
+  if (html !== undefined) await saveFile(html, assessmentPage(assessment));
+  await printAnswer(answerOf(assessment), linesOf(assessment), { json });
+  assessment.notes.forEach(say);
+}

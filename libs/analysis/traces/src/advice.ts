@@ -1,0 +1,89 @@
+import { compareText, count, formatBytes, percentile, type Reason } from '@berth/contracts';
+import { learnRun, need, newHistory, tightParameters, tightSize, type TightHistory } from '@berth/sizing';
+import type { PolicyName } from './policies';
+import type { Trace, TraceRun } from './trace';
+
+export interface JobFacts {
+  job: string;
+  runs: number;
+  /** Runs that ran out of memory in the trace itself. Their needs are unknown, and above what they had. */
+  outOfMemory: number;
+  /** The largest request, where the trace has any. */
+  requestedBytes?: number;
+  medianPeakBytes: number;
+  largestPeakBytes: number;
+}
+
+interface Size {
+  memoryBytes: number;
+  retryMemoryBytes?: number;
+  reason: Reason;
+}
+
+export type Advice = JobFacts & Size;
+
+export function byJob<Item>(items: readonly Item[], jobOf: (item: Item) => string): Map<string, Item[]> {
+  const jobs = new Map<string, Item[]>();
+  for (const item of items) {
+    const same = jobs.get(jobOf(item));
+    if (same) same.push(item);
+    else jobs.set(jobOf(item), [item]);
+  }
+  return jobs;
+}
+
+/** Like `steady` itself, it raises no cap that has been enough. */
+function steadySize({ largestPeakBytes, requestedBytes = 0 }: JobFacts): Size {
+  const neededBytes = need(largestPeakBytes);
+  const message = `Its largest peak of ${formatBytes(largestPeakBytes)} calls for ${formatBytes(neededBytes)}.`;
+  const memoryBytes = requestedBytes >= largestPeakBytes ? Math.min(neededBytes, requestedBytes) : neededBytes;
+  return { memoryBytes, reason: { code: 'largestPeak', message } };
+}
+
+/** A pipeline's settings hold one figure for all of a job's inputs, so each of its runs counts as a neighbour. */
+function tightAdvice(facts: JobFacts, runs: TraceRun[], use: TightHistory['use']): Size {
+  const { job, requestedBytes: capBytes = Infinity } = facts;
+  const history = newHistory();
+  for (const run of runs) learnRun(history, job, run);
+  const parameters = { ...tightParameters, neighbours: runs.length };
+  const size = tightSize({ ...history, use }, job, { inputKey: '', capBytes }, parameters);
+  if (!size) return steadySize(facts);
+  const message = `It is the one size that is expected to waste least, kills included, going by ${count(size.runs, 'run')}.`;
+  return {
+    memoryBytes: size.memoryBytes,
+    retryMemoryBytes: size.retryMemoryBytes,
+    reason: { code: 'leastWaste', message },
+  };
+}
+
+/** A size for each job of the traces taken together, by name. With no request to repeat, `asked` gives `tight`'s. */
+export function advise(traces: readonly Trace[], policy: PolicyName): Advice[] {
+  const inOrder = traces.flatMap(({ runs }) => runs.toSorted((a, b) => a.finishMs - b.finishMs));
+  const killed = byJob(
+    traces.flatMap(({ unusable }) => unusable.filter((run) => run.outOfMemory)),
+    ({ job }) => job,
+  );
+  // Its jobs are bounded in number, so it serves only for the average over all of them.
+  const all = newHistory();
+  for (const run of inOrder) learnRun(all, run.job, run);
+
+  const advice = [...byJob(inOrder, ({ job }) => job)].map(([job, runs]): Advice => {
+    const peaks = runs.map(({ peakBytes }) => peakBytes);
+    const facts = {
+      job,
+      runs: runs.length,
+      outOfMemory: killed.get(job)?.length ?? 0,
+      requestedBytes: percentile(
+        runs.flatMap((run) => run.requestedBytes ?? []),
+        100,
+      ),
+      medianPeakBytes: percentile(peaks, 50) ?? 0,
+      largestPeakBytes: percentile(peaks, 100) ?? 0,
+    };
+    if (policy === 'asked' && facts.requestedBytes !== undefined) {
+      return { ...facts, memoryBytes: facts.requestedBytes, reason: { code: 'asked', message: 'It asked for this.' } };
+    }
+    return { ...facts, ...(policy === 'steady' ? steadySize(facts) : tightAdvice(facts, runs, all.use)) };
+  });
+  return advice.sort((a, b) => compareText(a.job, b.job));
+}
