@@ -12,7 +12,7 @@ import {
 import * as z from 'zod';
 import { table, type Columns } from '../display/table';
 import { printAnswer, say } from '../display/terminal';
-import { readSource } from '../documents/source';
+import { readSourceWithin } from '../documents/source';
 import { checkFlags } from '../flags';
 import { saveFile } from '../save-file';
 
@@ -49,7 +49,7 @@ export async function size(files: string[], { html, json, ...flags }: SizeOption
     throw new InputError({ where: { key: '--html' }, problem: 'names a trace, which the page would replace' });
   }
   const traces: Trace[] = [];
-  for (const file of files) traces.push(readTrace(await readSource(file, limits.traceBytes)));
+  for (const file of files) traces.push(readTrace(await readSourceWithin(file, limits.traceBytes)));
 
   const assessment = assess(traces, sizeFlags.parse(flags).policy);
   if (html !== undefined) await saveFile(html, assessmentPage(assessment));

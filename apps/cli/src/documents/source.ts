@@ -10,8 +10,12 @@ export interface Source {
   text: string;
 }
 
+export function readSource(path: string): Promise<Source> {
+  return readSourceWithin(path, limits.fileBytes);
+}
+
 /** Reads a file, or standard input for `-`, and stops as soon as it is past the limit. */
-export async function readSource(path: string, limitBytes: number = limits.fileBytes): Promise<Source> {
+export async function readSourceWithin(path: string, limitBytes: number): Promise<Source> {
   const file = path === '-' ? '<stdin>' : path;
   const refusal = (problem: string, hint?: string): InputError => new InputError({ where: { file }, problem, hint });
 
