@@ -30,6 +30,7 @@ export * from './node-requests';
 export * from './percentile';
 export * from './policy/placement';
 export * from './policy/policy';
+export * from './policy/redundancy';
 export * from './policy/reputation';
 export * from './profile-size';
 export * from './quantity';

@@ -52,11 +52,20 @@ const workloadSpec = z.object({ name: z.string(), priority: z.int(), template: r
 export const serviceSpec = workloadSpec.extend({ replicas: amount });
 export type ServiceSpec = z.infer<typeof serviceSpec>;
 
+/** `replicated`: the first success of each index counts. `coded`: any `tasks` successes finish the job. */
+export const redundancyMode = z.enum(['replicated', 'coded']);
+export type RedundancyMode = z.infer<typeof redundancyMode>;
+
 /** What a submission works on. The `tight` policy sizes it from the runs that had like inputs. */
 export const jobInput = z.object({ inputBytes: amount.optional(), inputKey: z.string().optional() });
 export type JobInput = z.infer<typeof jobInput>;
 
-export const jobSpec = workloadSpec.extend({ ...jobInput.shape, tasks: amount, retries: amount });
+export const jobSpec = workloadSpec.extend({
+  ...jobInput.shape,
+  tasks: amount,
+  retries: amount,
+  redundancy: redundancyMode.optional(),
+});
 export type JobSpec = z.infer<typeof jobSpec>;
 
 export const profileSize = resources.extend({ slots: amount.optional() });

@@ -1,0 +1,74 @@
+import { forecast, type AgedRun } from './forecast';
+import type { Cluster, Job, Policy } from './policy';
+
+export interface AutoSettings {
+  /** What a lifetime of one run's room costs a usual job, in slowdown, when the cluster is 80% full. */
+  price: number;
+  /** The price grows by a factor of e for each 1/steepness of the cluster that is taken. */
+  steepness: number;
+  /** What it costs on an empty cluster: a copy is never free. */
+  floorPrice: number;
+  /** The time between reviews, as a share of what the fastest tenth of runs take. */
+  reviewEvery: number;
+}
+
+export const AUTO_SETTINGS: AutoSettings = { price: 0.045, steepness: 11, floorPrice: 0.005, reviewEvery: 0.75 };
+
+/** The law's bins blur a duration by about this share, so even work that never varies would seem to gain as much. */
+const LEAST_GAIN = 0.03;
+
+/**
+ * Buys extras while the slowdown that they are expected to save is worth more than the room that they take. Room costs
+ * more the fuller the cluster is, and more for a long job, which holds it longer for the same gain in slowdown.
+ */
+export function auto(settings = AUTO_SETTINGS): Policy {
+  const priceOf = ({ lifetime, usualLifetime }: Job, { occupancy }: Cluster): number =>
+    settings.floorPrice +
+    (settings.price * Math.exp(settings.steepness * (occupancy - 0.8)) * lifetime) / usualLifetime;
+
+  return {
+    waitsForExtras: false,
+    extrasAtStart(job, cluster) {
+      if (!hasRoom(cluster)) return 0;
+      const runs = [];
+      for (let index = 0; index < job.results; index++) runs.push({ index, age: 0 });
+      return worthBuying(job, runs, job.results, priceOf(job, cluster), cluster.room).length;
+    },
+    later: {
+      dueAt({ startedAt, reviewedAt, lifetime, law }) {
+        // Until the fastest runs end, a review would know nothing that the start did not.
+        const quick = lifetime * law.quick;
+        const gap = Math.max(settings.reviewEvery * quick, (reviewedAt - startedAt) / 8);
+        return Math.max(reviewedAt, startedAt + quick - gap / 2) + gap;
+      },
+      review(job, cluster) {
+        if (!hasRoom(cluster)) return { copy: [], restart: [] };
+        const { running, lifetime, missing } = job;
+        const runs = running.map(({ index, startedAt }) => ({ index, age: (cluster.now - startedAt) / lifetime }));
+        const indexes = worthBuying(job, runs, missing, priceOf(job, cluster), cluster.room);
+        return {
+          copy: indexes.flatMap((index) => running.find((run) => run.index === index) ?? running.slice(0, 1)),
+          restart: [],
+        };
+      },
+    },
+  };
+}
+
+function hasRoom({ room, queued }: Cluster): boolean {
+  return room > 0 && queued === 0;
+}
+
+/** The extras that make time plus priced run time least, each as the index of the task that it copies. */
+function worthBuying({ mode, law }: Job, runs: AgedRun[], missing: number, price: number, room: number): number[] {
+  const rest = forecast(mode, law, runs, missing);
+  const extras: number[] = [];
+  let best = { extras: 0, cost: (1 - LEAST_GAIN) * rest.time + price * rest.runTime };
+  // A job waits for its slowest task, so extras may pay only once there is one for each.
+  while (extras.length < Math.min(room, best.extras + missing)) {
+    extras.push(rest.addExtra());
+    const cost = rest.time + price * rest.runTime;
+    if (cost < best.cost) best = { extras: extras.length, cost };
+  }
+  return extras.slice(0, best.extras);
+}
