@@ -2,10 +2,12 @@ import { InputError, plainWording } from '@berth/contracts';
 import type * as z from 'zod';
 
 /** Checks flags against the API's own schema, so that a mistake is named as it was typed, with no cluster up. */
-export function checkFlags(schema: z.ZodType, flags: object): void {
-  const [issue] = schema.safeParse(flags, { error: plainWording }).error?.issues ?? [];
-  if (!issue) return;
+export function checkFlags<Flags>(schema: z.ZodType<Flags>, flags: object): Flags {
+  const parsed = schema.safeParse(flags, { error: plainWording });
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues as [z.core.$ZodIssue];
   const [flag, problem] =
     issue.code === 'unrecognized_keys' ? [issue.keys[0], 'does not apply here'] : [issue.path[0], issue.message];
-  throw new InputError({ where: { key: `--${String(flag)}` }, problem });
+  const typed = String(flag).replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  throw new InputError({ where: { key: `--${typed}` }, problem });
 }

@@ -16,7 +16,9 @@ import { addRun } from './commands/run';
 import { addServe } from './commands/serve';
 import { addSetup } from './commands/setup';
 import { addSize } from './commands/size';
+import { addSimulate } from './commands/simulate';
 import { addToken } from './commands/token';
+import { addTrain } from './commands/train';
 import { addUncordon } from './commands/uncordon';
 import { addUp } from './commands/up';
 import { examples } from './help';
@@ -41,6 +43,8 @@ const commands: ((program: Command) => void)[] = [
   addOverride,
   addPlan,
   addSize,
+  addSimulate,
+  addTrain,
   addServe,
   addToken,
   addAgent,

@@ -1,0 +1,50 @@
+import { Option, type Command } from 'commander';
+import { examples } from '../help';
+import { joinRepeats } from '../repeated-option';
+import { addModelOptions } from '../stragglers/model-options';
+
+export function addSimulate(program: Command): void {
+  const stragglers = program
+    .command('simulate')
+    .summary('try policies on a simulated cluster')
+    .command('stragglers')
+    .summary('measure how much spare copies of tasks speed jobs up')
+    .description(
+      'Simulate a cluster whose tasks are slowed at random, and report the slowdown of its jobs under each policy at each load.',
+    )
+    .option(
+      '--policy <names>',
+      'none, all, small, relaunch, speculate, learned or auto, or several with commas (default: auto)',
+      joinRepeats,
+    )
+    .option(
+      '--load <loads>',
+      'the share of slots that jobs would fill with no extras: 0.7, or 0.3,0.7, or 0.1..0.9 in steps of 0.1, or 0.5..0.9:0.05 (default: 0.5)',
+      joinRepeats,
+    )
+    .option('--jobs <number>', 'jobs in a run (default: 40000)')
+    .option('--seed <number>', 'the same seed gives the same result (default: 1)')
+    .option('--runs <number>', 'average this many runs, on seeds from --seed up (default: 1)')
+    .option('--json', 'print the figures as JSON: an object, or an array for a comparison')
+    .option('--html <file>', 'write a page with the curves and the figures')
+    .option('--svg <file>', 'write the curves of mean slowdown as an image');
+  addModelOptions(stragglers)
+    .optionsGroup('Policies:')
+    .option('--extras <number>', 'all: extras for every job (default: 5)')
+    .addOption(new Option('--rate <number>', 'all: runs for each task instead, such as 2').conflicts('extras'))
+    .option('--trim', 'all, small: start with the extras that fit, rather than wait for them')
+    .option('--threshold <number>', 'small: double a job if tasks times lifetime is less (default: found by trial)')
+    .option('--delay <number>', 'relaunch: restart a task after this many lifetimes (default: found by trial)')
+    .option('--network <file>', 'learned: a file from berth train (default: the nearest that comes with Berth)')
+    .addHelpText(
+      'after',
+      examples(
+        'berth simulate stragglers --load 0.7 --policy auto',
+        'berth simulate stragglers --load 0.1..0.9 --policy none,learned,auto --html curves.html',
+      ),
+    )
+    .action(async (options: object) => {
+      const { simulate } = await import('../stragglers/simulate');
+      await simulate(options);
+    });
+}
