@@ -1,5 +1,6 @@
 import { placementSchemas } from '@berth/contracts';
 import { expect, it } from 'vitest';
+import { checkCopiesInLog, checkThatNoneWaitsForCopies } from './copies';
 import { checkBooks, checkRest } from './invariants';
 import { World } from './world';
 
@@ -13,10 +14,12 @@ function simulate(seed: number): World {
   for (let step = 0; step < 1500; step++) {
     world.stepWithFaults();
     checkBooks(world);
+    checkThatNoneWaitsForCopies(world);
     if (step % 100 === 0) world.services.forEach((service) => service.checkThatDecidingChangesNothing());
   }
   world.heal(30 * 60_000);
   checkRest(world);
+  checkCopiesInLog(world);
   world.services.forEach((service) => service.checkReplay());
   return world;
 }
@@ -25,11 +28,12 @@ it('keeps every promise under random requests and faults, and then comes to rest
   const seen = new Set<string>();
   for (const seed of seeds) {
     try {
-      for (const { type } of simulate(seed).log.events) seen.add(type);
+      for (const { type, data } of simulate(seed).log.events) seen.add(type).add(data.reason?.code);
     } catch (cause) {
       throw new Error(`Seed ${seed} fails. Run it alone with SEED=${seed}.`, { cause });
     }
   }
   // Otherwise the simulation has stopped reaching some rule.
-  if (seeds.length > 1) expect(Object.keys(placementSchemas).filter((type) => !seen.has(type))).toEqual([]);
+  if (seeds.length > 1)
+    expect([...Object.keys(placementSchemas), 'extraRun', 'gaveWay'].filter((rule) => !seen.has(rule))).toEqual([]);
 });

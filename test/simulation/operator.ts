@@ -6,7 +6,7 @@ import {
   serviceApplied,
   type Random,
 } from '@berth/builders';
-import type { Draft } from '@berth/contracts';
+import { REDUNDANCY_POLICIES, type Draft } from '@berth/contracts';
 
 export function randomNode(id: string, random: Random): Draft {
   const model = random.pick(['A10', 'T4']);
@@ -42,7 +42,13 @@ export function randomRequest(random: Random, nodes: string[], serial: number): 
     const timeout = document.command[0] === 'hang' ? '20s' : undefined;
     return jobSubmitted(
       job,
-      { ...document, timeout, tasks: 1 + random.below(6), retries: random.below(3) },
+      {
+        ...document,
+        timeout,
+        tasks: 1 + random.below(6),
+        retries: random.below(3),
+        redundancy: random.pick(['none', 'replicated', 'coded']),
+      },
       `${job}-${serial}`,
     );
   };
@@ -57,6 +63,7 @@ export function randomRequest(random: Random, nodes: string[], serial: number): 
     () =>
       policyApplied({
         placement: { strategy: random.pick(['spread', 'pack']), reserveAfter: random.pick(['10s', '5m']) },
+        redundancy: { policy: random.pick([...REDUNDANCY_POLICIES, 'all', 'auto']), delay: 1.5 },
       }),
     () => ({
       type: random.pick(['berth.node.cordoned', 'berth.node.uncordoned', 'berth.node.uncordoned'] as const),

@@ -23,7 +23,9 @@ export class SimulatedAgent {
     if (type === 'berth.run.assigned' && !this.everHeld.has(data.runId)) {
       this.hold({ ...data, position, state: 'starting' });
     } else if (type === 'berth.run.unassigned') {
-      if (run) this.finish(run, { result: 'cancelled' });
+      // A task that is being stopped may still end by itself.
+      const endings = run?.job && run.state === 'running' ? ['cancelled', 'failed', 'succeeded'] : ['cancelled'];
+      if (run) this.finish(run, { result: this.random.pick(endings) });
       else if (!this.everHeld.has(data.runId)) this.finish(this.hold({ ...data, limits: {} }), { result: 'cancelled' });
     } else if (type === 'berth.run.resized' && run && run.position < position) {
       Object.assign(run, { limits: data.limits, position });

@@ -82,6 +82,8 @@ export interface JobView {
   failed: number;
   priority: number;
   profile?: string;
+  /** For a job with redundancy: its extra runs, those whose success counted, and how long those that ended held room. */
+  copies?: { started: number; won: number; runTimeMs: number };
   submittedAt: string;
   finishedAt?: string;
   /** Why it waits, or how it ended. */

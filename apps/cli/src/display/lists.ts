@@ -45,6 +45,7 @@ function columnsAt(nowMs: number): { [Name in ListName]: Columns<Views[Name]> } 
       SUCCEEDED: ({ succeeded, tasks }) => `${succeeded}/${tasks}`,
       RUNNING: ({ running }) => running,
       FAILED: ({ failed }) => failed,
+      COPIES: ({ copies }) => copies && describeCopies(copies),
       AGE: ({ submittedAt }) => age(submittedAt),
       REASON: ({ reason }) => reason?.message,
     },
@@ -70,6 +71,11 @@ function columnsAt(nowMs: number): { [Name in ListName]: Columns<Views[Name]> } 
       ADVICE: ({ advice }) => advice && `${describeSize(advice)}: ${advice.reason.message}`,
     },
   };
+}
+
+/** `3 (1 won, 12s)`: how many extra runs, how many gave a result, and how long they held room. */
+function describeCopies({ started, won, runTimeMs }: NonNullable<Views['jobs']['copies']>): string {
+  return started === 0 ? '0' : `${started} (${won} won, ${formatDuration(runTimeMs)})`;
 }
 
 function shortBytes(bytes: number): string {

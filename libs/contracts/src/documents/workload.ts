@@ -6,6 +6,7 @@ import { limits } from '../limits';
 import { MiB } from '../quantity';
 import {
   byteCount,
+  choice,
   cpu,
   filledText,
   labelKey,
@@ -130,9 +131,20 @@ export const jobDocument = mapping({
   timeout: positiveDuration.optional(),
   inputBytes: byteCount.optional(),
   inputKey: scalar.pipe(z.string().min(1).max(limits.idLength)).optional(),
+  redundancy: choice(['none', 'replicated', 'coded']).default('none'),
 })
   .superRefine(checkWorkload)
   .transform((document): JobSpec => {
     const { name, priority, tasks, retries, timeout, inputBytes, inputKey } = document;
-    return { name, priority, tasks, retries, inputBytes, inputKey, template: templateOf(document, timeout) };
+    const redundancy = document.redundancy === 'none' ? undefined : document.redundancy;
+    return {
+      name,
+      priority,
+      tasks,
+      retries,
+      redundancy,
+      inputBytes,
+      inputKey,
+      template: templateOf(document, timeout),
+    };
   });

@@ -24,6 +24,8 @@ export const assignment = aboutRun.extend({
   limits: resources,
   gpus: z.array(gpuShare).optional(),
   queuedAt: z.string(),
+  /** Only on an extra run of a job with redundancy: the run that it stands in for. */
+  extraFor: z.string().optional(),
 });
 export type Assignment = z.infer<typeof assignment>;
 
@@ -48,6 +50,8 @@ export const placementSchemas = {
   'berth.workload.waiting': aboutWorkload,
   'berth.workload.reserved': aboutWorkload.extend({ node: z.string() }),
   'berth.workload.dequeued': aboutWorkload,
+  /** The redundancy policy looked at a running job. The extras that it chose, if any, come just before. */
+  'berth.job.reviewed': aboutWorkload.extend({ job: z.string() }),
   'berth.job.finished': aboutWorkload.extend({ job: z.string(), result: jobResult }),
   'berth.service.halted': aboutWorkload.extend({ revision: amount }),
   'berth.service.removed': aboutWorkload,

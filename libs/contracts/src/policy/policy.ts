@@ -1,12 +1,14 @@
 import * as z from 'zod';
 import { mapping } from '../documents/values';
 import { livenessPolicy, placementPolicy } from './placement';
+import { redundancyPolicy } from './redundancy';
 import { reputationPolicy } from './reputation';
 import { sizingPolicy } from './sizing';
 
 export const defaultPolicy = {
   placement: placementPolicy.defaults,
   liveness: livenessPolicy.defaults,
+  redundancy: redundancyPolicy.defaults,
   reputation: reputationPolicy.defaults,
   sizing: sizingPolicy.defaults,
 };
@@ -18,6 +20,7 @@ export const policyDocument = mapping({
   kind: z.string(),
   placement: placementPolicy.schema.optional(),
   liveness: livenessPolicy.schema.optional(),
+  redundancy: redundancyPolicy.schema.optional(),
   reputation: reputationPolicy.schema.optional(),
   sizing: sizingPolicy.schema.optional(),
 }).transform(({ kind, ...change }): PolicyChange => change);
@@ -27,6 +30,7 @@ export function changePolicy(policy: Policy, change: PolicyChange): Policy {
   return {
     placement: { ...policy.placement, ...change.placement },
     liveness: { ...policy.liveness, ...change.liveness },
+    redundancy: { ...policy.redundancy, ...change.redundancy },
     reputation: { ...policy.reputation, ...change.reputation },
     sizing: { ...policy.sizing, ...change.sizing },
   };

@@ -1,5 +1,6 @@
 import { changePolicy, isReport, noteChange, takeDue, type EventType, type LogEvent } from '@berth/contracts';
 import { noteRoom, noteWorkload } from './attention';
+import { evolveCopies } from './copies/evolve';
 import { evolveFamiliarity } from './familiarity';
 import { indexLabels, reindex } from './indexing';
 import { evolveJobDeleted, evolveJobFinished, evolveSubmitted } from './jobs';
@@ -80,6 +81,7 @@ export function evolve(state: State, event: LogEvent): void {
   expire(state, event.timeMs);
   (slices[event.type] as Slice<EventType> | undefined)?.(state, event);
   if (isReport(event)) evolveHeard(state, event.node, event);
+  evolveCopies(state, event);
 }
 
 function expire(state: State, timeMs: number): void {

@@ -1,5 +1,6 @@
 import { MINUTE_MS, type LogEvent } from '@berth/contracts';
 import { noteWorkload } from './attention';
+import { newJobCopies } from './copies/state';
 import { describeEnding, endingOf, wasKilledAtItsCap } from './ending';
 import { workloadKey, type Job, type Moment, type Run, type State, type Task } from './state';
 import { expectSize, wasSizedTooTightly } from './tight';
@@ -8,7 +9,7 @@ import { admit, retire } from './workloads';
 /** Long enough for its last runs to stop, so that the read model counts them out. */
 const ENDED_JOB_KEPT_MS = MINUTE_MS;
 
-function jobOf(state: State, id: string): Job | undefined {
+export function jobOf(state: State, id: string): Job | undefined {
   const workload = state.workloads.get(workloadKey({ workload: '', job: id }));
   return workload?.kind === 'job' ? workload : undefined;
 }
@@ -33,6 +34,7 @@ export function evolveSubmitted(state: State, event: LogEvent<'berth.job.submitt
     surplus: new Set(),
     succeeded: 0,
     failed: 0,
+    copies: spec.redundancy && newJobCopies(),
   };
   state.submissions.set(job.name, (state.submissions.get(job.name) ?? new Set<string>()).add(id));
   expectSize(state, job, event);
@@ -89,7 +91,7 @@ export function jobRunReinstated(job: Job, run: Run): void {
   jobRunOpened(job, run);
   const task = job.tasks.get(run.index);
   if (!task) return;
-  task.nodeFailures -= 1;
+  if (!run.extra) task.nodeFailures -= 1;
   task.failedOn = task.failedOn.filter((node) => node !== run.node);
 }
 
@@ -100,11 +102,16 @@ export function jobRunEnded(state: State, job: Job, run: Run, { timeMs }: Moment
 
   const ending = endingOf(run);
   if (ending === 'succeeded') {
-    endTask(job, run.index, task, 'succeeded');
+    succeed(job, run, task);
     return;
   }
-  if (ending === 'ownFailure' && !wasSizedTooTightly(state, job, task, run)) task.ownFailures += 1;
-  if (ending === 'nodeFailure') task.nodeFailures += 1;
+  if (run.index >= job.spec.tasks) {
+    // An extra task of a coded job is not tried again, and cannot fail the job.
+    job.tasks.delete(run.index);
+    return;
+  }
+  if (ending === 'ownFailure' && !run.extra && !wasSizedTooTightly(state, job, task, run)) task.ownFailures += 1;
+  if (ending === 'nodeFailure' && !run.extra) task.nodeFailures += 1;
   if (wasKilledAtItsCap(run)) task.killedAtBytes = Math.max(task.killedAtBytes ?? 0, run.limits.memoryBytes);
   else if (ending !== 'withdrawn' && !task.failedOn.includes(run.node)) task.failedOn.push(run.node);
   if (task.runs.size > 0) return;
@@ -122,8 +129,15 @@ export function jobRunEnded(state: State, job: Job, run: Run, { timeMs }: Moment
 export function jobRunSucceededLate(state: State, job: Job, run: Run, moment: Moment): void {
   const task = job.tasks.get(run.index);
   if (!task) return;
-  endTask(job, run.index, task, 'succeeded');
+  succeed(job, run, task);
   noteWorkload(state, job.key, moment);
+}
+
+function succeed(job: Job, run: Run, task: Task): void {
+  // A coded job may hear of more successes than it needs before its end is decided.
+  if (job.succeeded === job.spec.tasks) return;
+  if (run.extra && job.copies) job.copies.won += 1;
+  endTask(job, run.index, task, 'succeeded');
 }
 
 function endTask(job: Job, index: number, task: Task, result: 'succeeded' | 'failed'): void {

@@ -1,4 +1,5 @@
 import { formatRunId, FULL_BATCH, weightOf, type Decision, type Reason } from '@berth/contracts';
+import type { Shortage } from './placer';
 import type { Candidate } from './search/candidate';
 import { Fleet } from './search/fleet';
 import { Judge } from './search/judge';
@@ -19,6 +20,8 @@ export class Pass {
   readonly decisions: Decision[] = [];
   readonly fleet: Fleet;
   readonly reinstated: Run[] = [];
+  /** The workloads that have had a turn, most senior first, and what each is still short of. */
+  readonly turns = new Map<string, Shortage | undefined>();
   private readonly slotsTaken = new Map<string, number>();
   private readonly stopped = new Set<string>();
   private readonly postponed = new Set<string>();
@@ -48,6 +51,10 @@ export class Pass {
     if (stop || this.stopped.has(id)) return;
     this.stopped.add(id);
     this.add({ type: 'berth.run.unassigned', data: { runId: id, node, workload, reason } });
+  }
+
+  isStopping({ id, stop }: Run): boolean {
+    return stop !== undefined || this.stopped.has(id);
   }
 
   /** Leaves a run's workload to the next pass, which will see what this one decided about the run. */

@@ -1,4 +1,6 @@
 import { dueKeys, nextReminderMs, settleAgenda, type Decider, type Decision } from '@berth/contracts';
+import { decideGivingWay } from './copies/give-way';
+import { decideReviews } from './copies/review';
 import { decideDeadlines } from './deadlines';
 import { evolve } from './evolve';
 import { decideLiveness, decideMassSilence } from './liveness';
@@ -23,6 +25,8 @@ export function runPass(pass: Pass): Decision[] {
   decideNodes(pass);
   decideDeadlines(pass);
   decideWorkloads(pass);
+  decideGivingWay(pass);
+  decideReviews(pass);
   return pass.decisions;
 }
 
@@ -30,7 +34,7 @@ export function runPass(pass: Pass): Decision[] {
 export const placement: Decider<State> = {
   name: 'placement',
   version: 1,
-  stateVersion: 1,
+  stateVersion: 2,
   initial: initialState,
   evolve,
   decide: (state, nowMs) => runPass(new Pass(state, nowMs)),

@@ -25,6 +25,8 @@ export interface Start {
   title: string;
   failedOn?: readonly string[];
   killedAtBytes?: number;
+  /** Set for a run beyond what its job needs. */
+  extra?: { forRun: string; why: Reason; refuse: Request['refuseExtra'] };
 }
 
 /** Why a start has to wait. */
@@ -60,7 +62,8 @@ export class Placer {
     if (!pass.hasSlot(profile)) return { reason: noSlotReason(pass.state, profile), general: true };
 
     const plain = (this.plain ??= this.plainRequest(limits));
-    const request = start.failedOn?.length || start.killedAtBytes ? this.retryRequest(plain, start) : plain;
+    const own = start.failedOn?.length || start.killedAtBytes ? this.retryRequest(plain, start) : plain;
+    const request = start.extra ? { ...own, refuseExtra: start.extra.refuse } : own;
     const search = this.search?.judge.request === request ? this.search : new Search(pass.fleet, pass.judge(request));
     this.search = search;
 
@@ -73,6 +76,12 @@ export class Placer {
     }
     this.assign(start, winner.node, winner.runId, search);
     return undefined;
+  }
+
+  /** What a first attempt asks for. Undefined while the profile does not exist. */
+  request(): Request | undefined {
+    const limits = limitsOf(this.pass.state, this.revision.template);
+    return limits && (this.plain ??= this.plainRequest(limits));
   }
 
   /** Whether a new run would fit where this one is, once it has stopped. */
@@ -145,6 +154,7 @@ export class Placer {
         limits,
         gpus,
         queuedAt: formatTime(start.queuedAtMs),
+        extraFor: start.extra?.forRun,
         reason: describeSizing(pass.state, workload, start, limits, choiceReason(start, node, search)),
       },
     });
@@ -155,11 +165,12 @@ export class Placer {
   }
 }
 
-function choiceReason({ title }: Start, node: Candidate, { judge, refused }: Search): Reason {
+function choiceReason({ title, extra }: Start, node: Candidate, { judge, refused }: Search): Reason {
   const parts = judge.parts(node, judge.rank(node));
   const score = totalOf(parts);
   const removed = Object.values(refused).reduce((sum, nodes) => sum + nodes, 0);
   const others = removed > 0 ? ` ${count(removed, 'node was', 'nodes were')} refused: ${summarise(refused)}.` : '';
   const message = `${title} goes to ${node.id}, which scores best with ${score} (${describeParts(parts)}).${others}`;
-  return { code: 'bestScore', message, score, parts, refused: { ...refused } };
+  const choice = { code: 'bestScore', message, score, parts, refused: { ...refused } };
+  return extra ? { ...choice, ...extra.why, message: `${extra.why.message} ${message}` } : choice;
 }

@@ -100,6 +100,7 @@ export function evolveAssigned(state: State, event: LogEvent<'berth.run.assigned
     phase: 'open',
     startByMs: event.timeMs + state.policy.liveness.startWithinMs,
     timeoutMs: event.data.timeoutMs,
+    extra: event.data.extraFor === undefined ? undefined : true,
     limits,
     asked: limits,
     booked: limits,

@@ -19,6 +19,7 @@ import {
   type Timers,
   type TrustStatus,
 } from '@berth/contracts';
+import { newCopiesState, type CopiesState, type JobCopies } from './copies/state';
 import { newFleetIndex, type FleetIndex } from './search/fleet';
 import { newDemand, type Demand } from './search/mix';
 
@@ -76,6 +77,10 @@ export interface Run {
   startedAtMs?: number;
   startByMs: number;
   timeoutMs?: number;
+  /** Started by the redundancy policy, beyond what its job needs. */
+  extra?: true;
+  /** An extra has been started for it. */
+  covered?: true;
 
   /** As the agent last confirmed them. */
   limits: Resources;
@@ -132,6 +137,7 @@ export interface Job extends WorkloadBase {
   succeeded: number;
   failed: number;
   firstFailure?: string;
+  copies?: JobCopies;
   ended?: { result: JobResult; reason: Reason; atMs: number };
 }
 
@@ -195,7 +201,8 @@ export interface State {
   unconfirmed: Set<string>;
   fleet: FleetIndex;
   demand: Demand;
-  agendas: { nodes: Agenda; runs: Agenda; workloads: Agenda };
+  copies: CopiesState;
+  agendas: { nodes: Agenda; runs: Agenda; workloads: Agenda; reviews: Agenda };
   expiries: { nodes: Timers; runs: Timers; workloads: Timers };
 }
 
@@ -216,7 +223,8 @@ export function initialState(): State {
     unconfirmed: new Set(),
     fleet: newFleetIndex(),
     demand: newDemand(),
-    agendas: { nodes: newAgenda(), runs: newAgenda(), workloads: newAgenda() },
+    copies: newCopiesState(),
+    agendas: { nodes: newAgenda(), runs: newAgenda(), workloads: newAgenda(), reviews: newAgenda() },
     expiries: { nodes: newTimers(), runs: newTimers(), workloads: newTimers() },
   };
 }

@@ -44,6 +44,7 @@ export function decideWorkloads(pass: Pass): void {
 export function takeTurn(pass: Pass, workload: Workload): Shortage | undefined {
   const before = pass.decisions.length;
   const shortage = workload.kind === 'job' ? reconcileJob(pass, workload) : reconcileService(pass, workload);
+  pass.turns.set(workload.key, shortage === 'ended' ? undefined : shortage);
   if (shortage === 'ended' || (pass.full && !shortage)) return undefined;
   const progressed = pass.decisions.length > before;
   decideWaiting(pass, workload, shortage);

@@ -82,6 +82,7 @@ function jobView(job: Job): JobView {
     failed,
     priority,
     profile: 'profile' in size ? size.profile : undefined,
+    copies: job.copies && { started: job.copies.started, won: job.copies.won, runTimeMs: job.copies.runTimeMs },
     submittedAt: formatTime(job.submittedAtMs),
     finishedAt: timeOf(ended?.atMs),
     reason: ended?.reason ?? waiting?.reason,

@@ -81,6 +81,8 @@ const isNotReserved: Filter<Candidate> = ({ reservedFor }, { seniority }) =>
 const isNotShunned: Filter<Candidate> = ({ id }, { shunned }) =>
   shunned.includes(id) ? { code: 'failedHere' } : undefined;
 
+const suitsAnExtra: Filter<Candidate> = (node, { refuseExtra }) => refuseExtra?.(node);
+
 /* Filters come in three lists by what they look at, so that one check can refuse a whole pool or branch. */
 
 /** Whether such nodes could ever take the request, were they ready. */
@@ -94,6 +96,7 @@ const refuseOwn = firstRefusal([
   isNotOnTrial,
   isNotReserved,
   isNotShunned,
+  suitsAnExtra,
 ]);
 
 /** For a node whose pool has passed. */

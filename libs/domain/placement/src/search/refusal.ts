@@ -3,7 +3,7 @@ import { WHOLE_GPU, type Availability } from './candidate';
 
 /** Why a filter removed a node, with the figures. It is worded only when it is recorded or shown. */
 export type Refusal =
-  | { code: Exclude<Availability, 'ready'> | 'onTrial' | 'failedHere' }
+  | { code: Exclude<Availability, 'ready'> | 'onTrial' | 'failedHere' | 'holdsSibling' | 'unproven' | 'wantedByOthers' }
   | { code: 'labelMismatch'; label: string; found: string | undefined; wanted: string }
   | { code: 'noRuntime'; found: Runtime[]; wanted: Runtime[] }
   | { code: 'noSuchGpu'; found: string[]; wanted: string[] | undefined }
@@ -36,6 +36,9 @@ const SUMMARIES: Record<Refusal['code'], string> = {
   onTrial: 'on probation',
   reserved: 'reserved for other work',
   failedHere: 'already failed on',
+  holdsSibling: 'running the same work',
+  unproven: 'not yet trusted with extra runs',
+  wantedByOthers: 'kept for work that waits',
 };
 
 const CODES = Object.keys(SUMMARIES) as Refusal['code'][];

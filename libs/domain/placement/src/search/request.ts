@@ -1,5 +1,7 @@
 import type { GpuRequest, Labels, Launch, Resources, Runtime } from '@berth/contracts';
 import type { Seniority } from '../state';
+import type { Candidate } from './candidate';
+import type { Refusal } from './refusal';
 
 /** What one run needs of a node, and what its workload prefers. */
 export interface Request {
@@ -17,6 +19,8 @@ export interface Request {
   /** Earlier successes of the workload, by node. */
   familiarity: ReadonlyMap<string, number>;
   siblings: Siblings;
+  /** An extra run may not go everywhere that it fits. */
+  refuseExtra?: (node: Candidate) => Refusal | undefined;
 }
 
 /** With an image or a module, `command` holds its arguments, and is no program to start on the host. */

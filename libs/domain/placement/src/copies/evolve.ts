@@ -1,0 +1,94 @@
+import { dropFromAgenda, remember, remind, type LogEvent } from '@berth/contracts';
+import { countRun, newTally, usualAfter } from '@berth/redundancy';
+import { endingOf } from '../ending';
+import { jobOf } from '../jobs';
+import { runOn } from '../runs';
+import { workloadOf, type Job, type Moment, type Run, type State } from '../state';
+import { progressOf, reviewDueAtMs, typicalMsOf } from './progress';
+
+const MAX_WORKLOADS = 1000;
+const MEMORY_RUNS = 1000;
+const MAX_SIBLING_DURATIONS = 100;
+
+/** Learns how long tasks take, keeps the account of each job's extras, and sets its next review. It goes last. */
+export function evolveCopies(state: State, event: LogEvent): void {
+  switch (event.type) {
+    case 'berth.run.assigned':
+    case 'berth.run.unassigned':
+    case 'berth.run.lost':
+    case 'berth.run.reinstated':
+      evolveRun(state, state.runs.get(event.data.runId), event);
+      break;
+    case 'berth.run.finished':
+      evolveRun(state, runOn(state, event.node, event.data.runId), event);
+      break;
+    case 'berth.job.reviewed':
+      evolveReviewed(state, jobOf(state, event.data.job), event);
+      break;
+    case 'berth.job.finished':
+      evolveEnded(state, jobOf(state, event.data.job));
+      break;
+    case 'berth.policy.applied':
+      for (const workload of state.workloads.values()) if (workload.kind === 'job') planReview(state, workload, event);
+      break;
+  }
+}
+
+function evolveRun(state: State, run: Run | undefined, event: LogEvent): void {
+  if (!run) return;
+  const workload = workloadOf(state, run);
+  const job = workload?.kind === 'job' ? workload : undefined;
+  if (run.extra) accountForExtra(state, run, job, event);
+  if (!job) return;
+  learn(state, run, job, event);
+  planReview(state, job, event);
+}
+
+function accountForExtra(state: State, run: Run, job: Job | undefined, event: LogEvent): void {
+  const copies = job?.copies;
+  if (run.phase === 'open') state.copies.extras.add(run.id);
+  else if (state.copies.extras.delete(run.id) && copies) {
+    const ending = endingOf(run);
+    copies.runTimeMs += event.timeMs - run.assignedAtMs;
+    copies.failed += Number(ending === 'ownFailure' || ending === 'nodeFailure');
+  }
+  if (event.type !== 'berth.run.assigned' || !copies) return;
+  copies.started += 1;
+  const original = state.runs.get(event.data.extraFor ?? '');
+  if (original) original.covered = true;
+}
+
+/** A run that is stopped shows only that it would have taken longer. A failure says nothing of the work's length. */
+function learn(state: State, run: Run, { name, copies }: Job, event: LogEvent): void {
+  const finished = event.type === 'berth.run.finished' && event.data.result === 'succeeded' && !run.stop && !run.lost;
+  const stopped = run.stop?.position === event.position && run.phase === 'open';
+  if (!finished && !stopped) return;
+  const durationMs = event.timeMs - run.assignedAtMs;
+  const durations = state.copies.durations.get(name) ?? { tally: newTally(), hasEnded: false };
+  remember(state.copies.durations, name, durations, MAX_WORKLOADS);
+  countRun(durations.tally, durationMs, finished ? 'finished' : 'stopped', MEMORY_RUNS);
+  if (finished && copies) copies.durationsMs = [...copies.durationsMs, durationMs].slice(-MAX_SIBLING_DURATIONS);
+}
+
+function evolveReviewed(state: State, job: Job | undefined, moment: Moment): void {
+  if (!job?.copies) return;
+  job.copies.reviews = { firstAtMs: job.copies.reviews?.firstAtMs ?? moment.timeMs, lastAtMs: moment.timeMs };
+  planReview(state, job, moment);
+}
+
+function evolveEnded(state: State, job: Job | undefined): void {
+  if (!job) return;
+  dropFromAgenda(state.agendas.reviews, job.id);
+  const durations = state.copies.durations.get(job.name);
+  if (durations && job.ended?.result === 'succeeded') durations.hasEnded = true;
+  const typicalMs = job.copies && typicalMsOf(state, job.name);
+  if (typicalMs !== undefined) state.copies.usualLifetimeMs = usualAfter(state.copies.usualLifetimeMs, typicalMs);
+}
+
+function planReview(state: State, job: Job, moment: Moment): void {
+  if (!job.copies) return;
+  const progress = progressOf(state, job);
+  const atMs = progress ? reviewDueAtMs(job, progress) : Infinity;
+  if (atMs < Infinity) remind(state.agendas.reviews, job.id, atMs, moment);
+  else dropFromAgenda(state.agendas.reviews, job.id);
+}
