@@ -134,6 +134,7 @@ describe('Kubernetes objects', () => {
     ],
     [[pod('a'), pod('a')], 'the name "Pod a" is given twice'],
     [[{ apiVersion: 'v1' }], 'kind: is required'],
+    [[controller('Deployment.', 'a')], 'kind: must be plain letters'],
   ])('are refused with the key and the cause (%#)', (objects, message) => {
     expect(() => read(...objects)).toThrow(message);
   });

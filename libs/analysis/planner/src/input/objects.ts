@@ -23,7 +23,11 @@ const owner = fields({ kind: z.string(), name, controller: z.boolean().optional(
 
 const head = fields({
   apiVersion: z.string().trim().default(''),
-  kind: z.string().trim().optional(),
+  kind: z
+    .string()
+    .trim()
+    .regex(/^[a-z][a-z\d-]*$/i, 'must be plain letters and digits, such as Deployment')
+    .optional(),
   items: z.unknown().optional(),
   metadata: fields({
     name: name.optional(),

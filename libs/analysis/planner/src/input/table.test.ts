@@ -45,6 +45,10 @@ it.each([
   expect(() => read(HEADER, 'web;1;1;1;1', row)).toThrow(`apps.csv:3: ${cause}`);
 });
 
+it('takes two encodings of an accent for one name', () => {
+  expect(() => read(HEADER, 'caf\u00e9;1;1;1;1', 'cafe\u0301;1;1;1;1')).toThrow('is given twice');
+});
+
 it('names a missing column', () => {
   expect(() => read('app,mem,count,affinity', 'web,1,1,1')).toThrow('apps.csv:1: has no column for cpu');
 });

@@ -51,7 +51,7 @@ function appOf({ line, cells }: Row<Column>, file: string): App {
   });
   const [count, affinity] = [figure('count', readCount), figure('affinity', readCount, 0)];
   return {
-    name: cells.platform === undefined ? cells.app : `${cells.platform}/${cells.app}`,
+    name: (cells.platform === undefined ? cells.app : `${cells.platform}/${cells.app}`).normalize(),
     count,
     request,
     maxPerNode: affinity === 0 ? Infinity : Math.ceil(count / affinity),

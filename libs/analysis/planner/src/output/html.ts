@@ -17,7 +17,7 @@ const STYLE = markup`
 .summary { display: grid; grid-template-columns: max-content 1fr; gap: .15rem 1.5rem; }
 .summary dt { color: var(--faint); }
 .summary dd { margin: 0; min-width: 0; }
-.cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(20rem, 100%), 1fr)); gap: 1rem; align-items: start; }
+.cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(20rem, 100%), 1fr)); gap: 1rem; }
 .card { padding: .7rem 1rem; border: 1px solid var(--line); border-radius: 8px; }
 .cards.many .card { content-visibility: auto; contain-intrinsic-size: auto 12rem; }
 .card h3 { margin: 0; font-size: 1rem; }
@@ -27,7 +27,7 @@ const STYLE = markup`
 .bar b { position: absolute; inset-block: 0; border-left: 2px dashed var(--ink); }
 .bar i, .key { background: oklch(.7 .13 var(--hue, 250)); }
 .bar i { flex: none; box-shadow: inset -1px 0 var(--paper); }
-.bar .daemon, .key.daemon { background: var(--faint); }
+.bar .total, .bar .daemon, .key.daemon { background: var(--faint); }
 .key { display: inline-block; width: .7rem; height: .7rem; margin-right: .4rem; border-radius: 2px; }
 summary { margin-top: .5rem; cursor: pointer; font-size: .9rem; }
 `;
@@ -103,10 +103,10 @@ function failureCards(failures: readonly Failure[]): Markup[] {
 
     const { moves, breaches, fullest, average } = failure;
     const gauge = (label: string, share: number): Markup =>
-      bar(label, `${Math.round(share)}%`, markup`<i style="width:${share}%"></i>`);
+      bar(label, `${Math.round(share)}%`, markup`<i class="total" style="width:${share}%"></i>`);
     const moved = moves.reduce((pods, move) => pods + move.count, 0);
     return markup`${heading}${gauge('CPU', fullest.cpuPercent)}${gauge('memory', fullest.memoryPercent)}
-<p><span class="good">Absorbed.</span> On average ${describeFullness(average)}.</p>
+<p><span class="good">Absorbed.</span> Average: ${describeFullness(average)}.</p>
 ${breaches.map((breach) => markup`<p class="bad">Breach: ${describeBreach(breach)}</p>`)}
 <details ${failures.length <= MAX_OPEN_FAILURES && 'open'}><summary>${count(moved, 'pod')} to move</summary>
 <ul>${moves.map((move) => markup`<li>${move.count} × ${move.app} to ${move.to}</li>`)}</ul></details>`;

@@ -2,8 +2,11 @@ import type { App, Pods } from '../demand';
 import { timesIn } from '../load';
 import { freeOn, type Host, type Hosts } from './hosts';
 
-/** How many hosts at an app's spread limit are passed over, beyond one for each pod, before the limit gives way. */
-const MAX_PASSED = 256;
+/**
+ * Hosts that are at an app's spread limit are passed over: one for each pod, and this many divided by the size of the
+ * fleet. That is all of a fleet of 360, and keeps the failure check of a larger one from taking quadratic time.
+ */
+const PASSES = 2 ** 17;
 /** Very many pods of one app are placed in batches, about so many for each host. */
 const BATCHES_PER_HOST = 16;
 
@@ -31,7 +34,7 @@ export function place<H extends Host>(
     let left = total;
     const placeWithin = (maxPerNode: number): void => {
       const passed: H[] = [];
-      while (left > 0 && passed.length < total + MAX_PASSED) {
+      while (left > 0 && passed.length < total + PASSES / hosts.all.length) {
         const host = hosts[choose](app.request);
         if (!host) break;
         const count = Math.min(left, batch, maxPerNode - (host.pods.get(app) ?? 0), timesIn(app.request, freeOn(host)));
