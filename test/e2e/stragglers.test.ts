@@ -49,6 +49,7 @@ it.each([
   ['--load 70%', '--load: must be a number, not "70%"'],
   ['--workers 4 --max-tasks 5', '--max-tasks: must be no more than there are workers'],
   ['--threshold 100', '--threshold: applies only with --policy small'],
+  ['--policy learned --network n.json --svg ./n.json', '--svg: names the network’s own file'],
 ])('refuses %s', async (flags, message) => {
   expect(await simulate(flags)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
 });

@@ -43,7 +43,7 @@ export class SimulatedAgent {
       } else if (run.state !== 'running') continue;
       else if (run.command[0] === 'bad') this.finish(run, { result: 'failed', exitCode: 1 });
       else if (faulty && random.chance(0.03)) this.finish(run, { result: 'failed', exitCode: 1 });
-      else if (faulty && random.chance(0.03))
+      else if (faulty && random.chance(0.04))
         this.finish(run, { result: 'failed', oom: { killed: true, ownLimit: true } });
       else if (run.job && run.command[0] !== 'hang' && random.chance(0.4)) this.finish(run, { result: 'succeeded' });
     }

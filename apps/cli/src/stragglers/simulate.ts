@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { InputError, REDUNDANCY_POLICIES, written, type RedundancyPolicyName } from '@berth/contracts';
 import { reportPage, runTrial, slowdownImage, trialColumns, type Trial } from '@berth/simulator';
 import * as z from 'zod';
@@ -70,6 +71,13 @@ export async function simulate(options: object): Promise<void> {
   const flags = checkFlags(simulateFlags, options);
   refuseIdleFlags(options, flags.policy);
   const { seed, jobs, runs, html, svg } = flags;
+  for (const [flag, file] of Object.entries({ html, svg })) {
+    if (file === undefined || flags.network === undefined || resolve(file) !== resolve(flags.network)) continue;
+    throw new InputError({
+      where: { key: `--${flag}` },
+      problem: 'names the network’s own file, which it would replace',
+    });
+  }
   const setting = { ...modelOf(options), seed, jobs, runs };
   const network = flags.network === undefined ? undefined : (await readCheckpoint(flags.network)).network;
 

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { count, InputError, stateEncoding } from '@berth/contracts';
 import { firstCheckpoint, meanSlowdownOf, PAPER_MODEL, Trainer, type Checkpoint } from '@berth/simulator';
 import * as z from 'zod';
@@ -38,6 +39,12 @@ function begin(options: object, out: string): Checkpoint {
 export async function train(options: object): Promise<void> {
   const flags = checkFlags('resume' in options ? sessionFlags.strict() : sessionFlags, options);
   const { resume, out = resume ?? 'network.json', episodes, document } = flags;
+  if (document !== undefined && [out, resume ?? out].some((file) => resolve(file) === resolve(document))) {
+    throw new InputError({
+      where: { key: '--document' },
+      problem: 'names the network’s own file, which it would replace',
+    });
+  }
   let saved = resume === undefined ? begin(options, out) : await readCheckpoint(resume);
 
   const trainer = new Trainer(saved);
