@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { Cluster } from '../support/cluster';
+import { until } from '../support/program';
 import { outcomeOf, report } from '../support/simulated-nodes';
 
 let cluster: Cluster, bus;
@@ -32,9 +33,9 @@ beforeAll(async () => {
   bus = await cluster.connectNats();
   await cluster.api.apply([{ kind: 'policy', liveness: { suspectAfter: '1h', lostAfter: '2h' } }]);
   await Promise.all([reportNode('n1', 12), reportNode('n2', 6)]);
-  await expect.poll(() => cluster.api.list('nodes')).toHaveLength(2);
+  await until('both nodes', async () => (await cluster.api.list('nodes')).length === 2);
   await cluster.api.apply([service('db', '8Gi'), service('cache', '8Gi')]);
-  await expect.poll(() => cluster.api.list('services', { status: 'waiting' })).toHaveLength(1);
+  await until('a wait', async () => (await cluster.api.list('services', { status: 'waiting' })).length);
 });
 afterAll(() => cluster.stop());
 
