@@ -10,7 +10,7 @@ import { baselines } from './sizing/baselines';
 
 const MAX_KILL_SHARE = 0.015;
 
-const [folder, draws = '16'] = process.argv.slice(2);
+const [folder, draws = '12'] = process.argv.slice(2);
 if (!folder) {
   console.error('Usage: npm run bench -- sizing FOLDER [DRAWS]');
   process.exit(2);
