@@ -1,5 +1,13 @@
 import { compareText, count, formatBytes, percentile, type Reason } from '@berth/contracts';
-import { learnRun, need, newHistory, tightParameters, tightSize, type TightHistory } from '@berth/sizing';
+import {
+  learnRun,
+  MAX_RUNS_PER_JOB,
+  need,
+  newHistory,
+  tightParameters,
+  tightSize,
+  type TightHistory,
+} from '@berth/sizing';
 import type { PolicyName } from './policies';
 import type { Trace, TraceRun } from './trace';
 
@@ -40,15 +48,21 @@ function steadySize({ largestPeakBytes, requestedBytes = 0 }: JobFacts): Size {
   return { memoryBytes, reason: { code: 'largestPeak', message } };
 }
 
+/** As many runs as a job's history holds, evenly spread over the peaks from the largest down. */
+function sampleOf(runs: readonly TraceRun[]): TraceRun[] {
+  const stride = Math.ceil(runs.length / MAX_RUNS_PER_JOB);
+  return runs.toSorted((a, b) => b.peakBytes - a.peakBytes).filter((_, index) => index % stride === 0);
+}
+
 /** A pipeline's settings hold one figure for all of a job's inputs, so each of its runs counts as a neighbour. */
 function tightAdvice(facts: JobFacts, runs: TraceRun[], use: TightHistory['use']): Size {
   const { job, requestedBytes: capBytes = Infinity } = facts;
   const history = newHistory();
-  for (const run of runs) learnRun(history, job, run);
+  for (const run of sampleOf(runs)) learnRun(history, job, run);
   const parameters = { ...tightParameters, neighbours: runs.length };
   const size = tightSize({ ...history, use }, job, { inputKey: '', capBytes }, parameters);
   if (!size) return steadySize(facts);
-  const message = `It is the one size that is expected to waste least, kills included, going by ${count(size.runs, 'run')}.`;
+  const message = `It is the one size that is expected to waste least, kills included, going by ${count(runs.length, 'run')}.`;
   return {
     memoryBytes: size.memoryBytes,
     retryMemoryBytes: size.retryMemoryBytes,

@@ -17,6 +17,12 @@ it('advises by the chosen policy', () => {
   expect(advised('tight') / 7168).toBeCloseTo(1.01, 1);
 });
 
+it('advises from all of a long trace, and not only from its end', () => {
+  const [run] = traceOf().runs;
+  const runs = times(3000, (index) => ({ ...run, finishMs: HOUR_MS + index, peakBytes: (index < 2000 ? 7 : 1) * GiB }));
+  expect(assess([{ file: 't.csv', runs, unusable: [] }], 'tight').advice[0].memoryBytes).toBeGreaterThan(7 * GiB);
+});
+
 it('compares all the policies unless one is chosen', () => {
   const { asked, steady, tight } = assess([traceOf()]).scores;
   expect([asked.wasteGiBHours, steady.wasteGiBHours]).toEqual([20 * 9, 10 * 9 + 10 * 5]);

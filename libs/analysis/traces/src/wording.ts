@@ -9,7 +9,8 @@ type Columns<Item> = Record<string, (item: Item) => string | number | undefined>
 
 /** A figure that can be copied into a document: a size is never rounded down. */
 export function formatSize(bytes: number): string {
-  return formatBytes(bytes < 64 * GiB ? bytes : Math.ceil(bytes / GiB) * GiB);
+  const steps = bytes < 10 * GiB ? 100 : 10;
+  return bytes < GiB ? formatBytes(bytes) : `${Math.ceil((steps * bytes) / GiB) / steps}Gi`;
 }
 
 export function formatWaste(gibHours: number): string {
