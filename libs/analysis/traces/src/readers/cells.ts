@@ -50,8 +50,9 @@ export class Cells<Column extends string> {
     private readonly row: Row<Column>,
   ) {}
 
+  /** Names that look the same are one job, whichever way their accents and spaces are encoded. */
   text(column: Column): string | undefined {
-    return this.row.cells[column];
+    return this.row.cells[column]?.normalize('NFKC');
   }
 
   figure(column: Column, { parse, wanted, hint }: CellKind): number | undefined {

@@ -1,4 +1,4 @@
-import { KiB, parseDuration } from '@berth/contracts';
+import { KiB, parseDuration, quoteValue } from '@berth/contracts';
 import { readTable, type TableSource } from '@berth/tables';
 import type { Trace, TraceRun } from '../trace';
 import { Cells, parseCount, type CellKind } from './cells';
@@ -26,6 +26,7 @@ const nextflowLayout = {
 type Column = keyof typeof nextflowLayout.columns;
 
 const SUCCESS = /^(?:completed|cached)$/i;
+const NO_SUCCESS = /^(?:failed|aborted|new|submitted|running|-)$/i;
 /** 128 + SIGKILL, which is how the kernel ends a task that is out of memory. */
 const KILLED = /^137\b/;
 
@@ -48,6 +49,15 @@ const duration: CellKind = {
 function splitName(name: string): [process: string, tag: string | undefined] {
   const bracket = name.indexOf(' (');
   return bracket < 0 ? [name, undefined] : [name.slice(0, bracket), name.slice(bracket + 2).replace(/\)$/, '')];
+}
+
+function hasSucceeded(cells: Cells<Column>): boolean {
+  const status = cells.text('status') ?? 'completed';
+  if (NO_SUCCESS.test(status)) return false;
+  return (
+    SUCCESS.test(status) ||
+    cells.refuse('status', `must be one of Nextflow's, such as COMPLETED or FAILED, not ${quoteValue(status)}`)
+  );
 }
 
 function timesOf(cells: Cells<Column>, time: CellKind): Pick<TraceRun, 'submitMs' | 'finishMs' | 'runtimeMs'> {
@@ -73,7 +83,7 @@ export function readNextflow(source: TableSource): Trace {
   for (const row of table.rows) {
     const cells = new Cells(source.file, table, row);
     const [job] = splitName(cells.text('process') ?? cells.missing('process'));
-    const peakBytes = SUCCESS.test(cells.text('status') ?? 'completed') ? cells.figure('peak', memory) : undefined;
+    const peakBytes = hasSucceeded(cells) ? cells.figure('peak', memory) : undefined;
     if (!peakBytes) {
       trace.unusable.push({ job, outOfMemory: KILLED.test(cells.text('exit') ?? '') });
       continue;

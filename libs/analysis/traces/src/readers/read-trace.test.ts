@@ -73,6 +73,15 @@ describe('a Nextflow trace', () => {
     (dates) => expect(() => submitted(...dates)).toThrow(/t:2: submit: must be a time with its year first/),
   );
 
+  it('takes names that look the same for one job', () => {
+    const rows = ['é (a)', 'e\u0301\u00a0(b)'].map((name) => `1|${name}|COMPLETED|0|${submitMs}|1s|1s|1 MB|0`);
+    expect(tabbed(HEADER, ...rows).runs.map(({ job }) => job)).toEqual(['é', 'é']);
+  });
+
+  it('refuses a status that it does not know', () => {
+    expect(() => tabbed(HEADER, `1|A|done|0|${submitMs}|1s|1s|1 MB|0`)).toThrow(/t:2: status: must be .* not "done"/);
+  });
+
   it('names the field that it lacks', () => {
     expect(() => tabbed('task_id|name|submit', '1|A|0')).toThrow('has no column for peak_rss');
   });
