@@ -1,0 +1,12 @@
+import { defineConfig } from 'vitest/config';
+
+const MINUTE_MS = 60_000;
+
+export default defineConfig({
+  test: {
+    include: ['test/guest/*.test.ts'],
+    reporters: 'verbose',
+    testTimeout: 20 * MINUTE_MS,
+    hookTimeout: 20 * MINUTE_MS,
+  },
+});
