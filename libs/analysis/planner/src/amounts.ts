@@ -14,7 +14,7 @@ export const RESOURCE_NAMES: Record<Resource, string> = {
 export function formatAmount(resource: Resource, amount: number): string {
   if (resource === 'pods') return String(amount);
   if (resource === 'cpuMillis') return formatMillis(amount);
-  const isDecimal = amount > 0 && amount % MEGABYTE === 0 && amount % 2 ** 20 !== 0;
+  const isDecimal = amount > 0 && amount % MEGABYTE === 0;
   return isDecimal ? `${amount / MEGABYTE}M` : formatBytes(amount);
 }
 

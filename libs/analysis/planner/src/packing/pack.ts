@@ -7,9 +7,9 @@ import { squeeze } from './squeeze';
 
 const EXHAUSTIVE = { maxPods: 24, maxSteps: 500_000 };
 
-/** The moves that the search may evaluate: 36 million from 60 to 8,000 pods, fewer below, and more in step above. */
+/** The moves that the search may evaluate: 36 million from 60 to 18,000 pods, fewer below, and more in step above. */
 function budgetFor(podCount: number): number {
-  return Math.max(Math.min(10_000 * podCount ** 2, 36_000_000), 4500 * podCount);
+  return Math.max(Math.min(10_000 * podCount ** 2, 36_000_000), 2000 * podCount);
 }
 
 export interface Packing {
