@@ -66,7 +66,6 @@ try {
     };
   }
   console.table(table);
-  console.log((await cluster.berth(['get', 'jobs', '--workload', 'sleep-replicated'])).stdout);
 } finally {
   await cluster.stop();
 }
