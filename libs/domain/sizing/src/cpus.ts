@@ -23,13 +23,14 @@ function wasHeldBack({ cpu, cpuMillis }: Run): boolean {
   return (cpu?.peakMillis ?? 0) * 100 >= cpuMillis * SATURATED_PERCENT;
 }
 
-function addCpus({ profile, room }: Look, runs: Run[]): Step | undefined {
+function addCpus({ profile, room }: Look, runs: Run[], capBytes: number): Step | undefined {
   const { cpuMillis } = profile.size;
   const jobs = byJob(runs).map(averagesOf);
   const medianMillis = highest(jobs.filter((job) => job.length >= RUNS_TO_ADD_CPUS).map((job) => percentile(job, 50)));
   if (medianMillis * 100 < cpuMillis * BUSY_PERCENT) return undefined;
 
-  const to = Math.min(cpuMillis + stepMillis(cpuMillis), room.largest(profile, 'cpuMillis'));
+  const mostMillis = room.largest(profile, 'cpuMillis', { cpuMillis, memoryBytes: capBytes });
+  const to = Math.min(cpuMillis + stepMillis(cpuMillis), mostMillis);
   if (to <= cpuMillis) return undefined;
   const message = `A job typically keeps ${formatMillis(Math.round(medianMillis))} of its ${formatMillis(cpuMillis)} CPUs busy, so it gets ${formatMillis(to)}.`;
   return { to: { cpuMillis: to }, reason: { code: 'cpuBound', message, medianMillis } };
@@ -50,7 +51,8 @@ function removeCpus(look: Look, runs: Run[]): Step | undefined {
   return { to: { cpuMillis: to }, reason: { code: 'idleCpus', message, peakMillis, enoughMillis } };
 }
 
-export function changeCpus(look: Look): Step | undefined {
+/** `capBytes` is the cap that the profile will have after this look. */
+export function changeCpus(look: Look, capBytes: number): Step | undefined {
   const { size, sinceMs } = look.profile;
   // A profile that books no CPU has opted out of having it sized.
   if (size.cpuMillis === 0 || !hasCooled(look, look.policy.raiseCooldownMs)) return undefined;
@@ -58,5 +60,5 @@ export function changeCpus(look: Look): Step | undefined {
   const runs = look.runs.filter(
     (run) => run.result === 'succeeded' && run.cpuMillis === size.cpuMillis && run.queuedAtMs >= fromMs,
   );
-  return addCpus(look, runs) ?? removeCpus(look, runs);
+  return addCpus(look, runs, capBytes) ?? removeCpus(look, runs);
 }

@@ -52,7 +52,10 @@ export function expireHosts({ hosts }: SizingState, nowMs: number): void {
   forgetWhere(hosts, ({ seenAtMs }) => nowMs - seenAtMs > RUN_LIFE_MS);
 }
 
-/** The nodes that have run the profile, and those on which Berth could place one of its workloads. */
+/**
+ * The nodes that have run the profile, and those on which Berth could place one of its workloads. Lost nodes count only
+ * while all are lost, so that an outage does not pass for unlimited room.
+ */
 function usableHosts(state: SizingState, profile: Profile): Set<Host> {
   const usable = new Set(profile.runs.flatMap(({ node }) => state.hosts.get(node) ?? []));
   for (const selector of state.selectors.get(profile.applied.name)?.values() ?? []) {
@@ -61,7 +64,8 @@ function usableHosts(state: SizingState, profile: Profile): Set<Host> {
       if (host.takesWork && wanted.every(([key, value]) => host.labels[key] === value)) usable.add(host);
     }
   }
-  return new Set([...usable].filter(({ lost }) => !lost));
+  const present = [...usable].filter(({ lost }) => !lost);
+  return present.length > 0 ? new Set(present) : usable;
 }
 
 /** What the nodes leave to each profile during one pass. Nothing is worked out until a rule asks. */
@@ -71,10 +75,14 @@ export class Room {
 
   constructor(private readonly state: SizingState) {}
 
-  /** The most that one run can have. Unlimited where no usable node is known. */
-  largest(profile: Profile, resource: keyof Resources): number {
+  /** The most that one run can have on a node that also holds the rest of `size`. Unlimited where none is known. */
+  largest(profile: Profile, resource: keyof Resources, size: Resources = profile.size): number {
     const pool = [...this.poolOf(profile)];
-    return pool.length === 0 ? Infinity : pool.reduce((most, host) => Math.max(most, host[resource]), 0);
+    if (pool.length === 0) return Infinity;
+    const other = resource === 'cpuMillis' ? 'memoryBytes' : 'cpuMillis';
+    const holding = pool.filter((host) => host[other] >= size[other]);
+    // Runners that Berth does not control may have limits above what their nodes hold.
+    return (holding.length > 0 ? holding : pool).reduce((most, host) => Math.max(most, host[resource]), 0);
   }
 
   /** How many slots of this cap fit beside those of the other profiles. Unlimited where no usable node is known. */

@@ -4,6 +4,7 @@ import {
   failed,
   given,
   jobSubmitted,
+  nodeLost,
   nodeReported,
   policyApplied,
   profileApplied,
@@ -72,6 +73,21 @@ describe('a raise', () => {
     expect(sizesAt(given(sizing, [small, job, jvm('4Gi'), ...kills(10, '4Gi')]), '0s')).toEqual(['5Gi']);
     const usable = nodeReported('b', { memory: '4.5Gi', labels: { pool: 'ci' } });
     expect(sizesAt(given(sizing, [usable, job, jvm('4Gi'), ...kills(10, '4Gi')]), '0s')).toEqual(['4.5Gi']);
+  });
+
+  it('stops at the largest node even while every node is lost', () => {
+    const log = given(sizing, [host('4.5Gi'), jvm('4Gi'), ...kills(10, '4Gi'), nodeLost('a')]);
+    expect(sizesAt(log, '0s')).toEqual(['4.5Gi']);
+  });
+
+  it('keeps to a size that one node can hold, where the most memory and the most CPUs are on two', () => {
+    const after = (...events) =>
+      sizesAt(given(sizing, [jobSubmitted('build', { profile: 'jvm' }), jvm('4Gi'), ...events]), '0s');
+    const roomy = (cpu) => nodeReported('b', { memory: '64Gi', cpu });
+    const busy = peaks(3, '3.5Gi', '4Gi', { cpu: { averageMillis: 8000 } });
+    expect(after(host('4.5Gi'), roomy('4'), ...kills(10, '4Gi'))).toEqual(['4.5Gi']);
+    expect(after(host('2Gi'), roomy('9'), ...busy)).toEqual(['4Gi, 9 CPUs']);
+    expect(after(host('4.5Gi'), roomy('9'), ...busy, ...kills(10, '4Gi'))).toEqual(['5Gi, 9 CPUs']);
   });
 
   it('gives up the slots that no longer fit, once they are free', () => {

@@ -25,7 +25,8 @@ export function steadyChange(look: Look): ProfileChange | undefined {
   const raised = raise(look);
   if (raised === 'blocked') return undefined;
   const memory = raised ?? lower(look);
-  const slots = raised ? undefined : changeSlots(look, memory?.to.memoryBytes ?? look.profile.size.memoryBytes);
-  const steps = [memory, slots, changeCpus(look)].filter((step) => step !== undefined);
+  const capBytes = memory?.to.memoryBytes ?? look.profile.size.memoryBytes;
+  const slots = raised ? undefined : changeSlots(look, capBytes);
+  const steps = [memory, slots, changeCpus(look, capBytes)].filter((step) => step !== undefined);
   return changeOf(look, steps, false);
 }
