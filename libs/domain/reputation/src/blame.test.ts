@@ -63,6 +63,13 @@ describe('a failure is not the node’s', () => {
     expect(findings(given(reputation, [succeeded('b'), failed('a', { oom })]), 'a')).toEqual([['ownCap', 0]]);
   });
 
+  it('when the run was killed near its cap, though no limit was seen to be hit', () => {
+    const oom = { killed: true, ownLimit: false, anyLimit: false };
+    const killedAt = (memoryPeakBytes) => failed('a', { oom, memoryPeakBytes, limits: { memoryBytes: 1e9 } });
+    expect(findings(given(reputation, [succeeded('b'), killedAt(95e7)]), 'a')).toEqual([['ownCap', 0]]);
+    expect(findings(given(reputation, [succeeded('b'), killedAt(94e7)]), 'a')).toEqual([['succeedsElsewhere', 1]]);
+  });
+
   it('when the run was cancelled, or failed while being stopped', () => {
     const run = aRun('a');
     const log = given(reputation, [succeeded('b'), failed('a', { result: 'cancelled' })]);

@@ -8,13 +8,16 @@ import type { Node, OpenRun, ReputationState } from './state';
 import { taskFailed, taskSucceeded, taskWentDown } from './trails';
 import { testify, WITNESSES } from './witnesses';
 
+const NEAR_CAP_PERCENT = 95;
+
 type Ending = Omit<Success, 'kind' | 'relativeDuration'> & Pick<Failure, 'branch'>;
 
 /** A kill that the report does not put down to the host is taken to be at the run's own limit, as sizing takes it. */
-function metOwnCap({ oom }: Outcome): boolean {
-  return (
-    oom !== undefined && (oom.ownLimit === true || (oom.killed && (oom.ownLimit ?? true)) || oom.anyLimit === true)
-  );
+function metOwnCap({ oom, limits, memoryPeakBytes = 0 }: Outcome): boolean {
+  if (oom?.ownLimit || oom?.anyLimit) return true;
+  if (!oom?.killed) return false;
+  const isNear = memoryPeakBytes * 100 >= (limits?.memoryBytes || Infinity) * NEAR_CAP_PERCENT;
+  return oom.ownLimit === undefined || (oom.anyLimit === false && isNear);
 }
 
 function recordSuccess(state: ReputationState, node: Node, success: Success & Ending, run: OpenRun | undefined): void {
