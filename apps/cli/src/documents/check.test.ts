@@ -72,6 +72,10 @@ describe('what is refused', () => {
     ]);
   });
 
+  it('suggests the key that a shortened one begins', () => {
+    expect(refusalOf(`${JOB}resources: {mem: 4Gi}\n`)).toContain('Did you mean "memory"?');
+  });
+
   it('finds the line in a JSON array too', () => {
     expect(refusalOf(JSON.stringify([job, { ...job, tasks: 0 }], null, 2))).toBe(
       'work.yaml:15: tasks: must be at least 1, not 0',

@@ -65,7 +65,9 @@ export function choice<const T extends readonly [string, ...string[]]>(words: T)
 function suggestKey(unknownKey: string, keys: string[]): string {
   const typed = unknownKey.slice(0, limits.idLength).toLowerCase();
   const lowered = keys.map((key) => key.toLowerCase());
-  const nearest = closest(typed, lowered);
+  // By edits alone, "mem" is nearer to "cpu" than to "memory".
+  const begun = lowered.filter((key) => key.startsWith(typed));
+  const nearest = closest(typed, begun.length > 0 ? begun : lowered);
   const suggestion = `is not a known key. Did you mean "${keys[lowered.indexOf(nearest)] ?? nearest}"?`;
   return distance(typed, nearest) <= 2 ? suggestion : `${suggestion} The keys here are ${keys.join(', ')}.`;
 }
