@@ -33,7 +33,7 @@ export function runPass(pass: Pass): Decision[] {
 /** Turns the difference between what is wanted and what runs into commands. It alone books capacity. */
 export const placement: Decider<State> = {
   name: 'placement',
-  version: 1,
+  version: 2,
   stateVersion: 2,
   initial: initialState,
   evolve,

@@ -104,6 +104,36 @@ describe('a reservation', () => {
     expect(names(startAll(log.append({ type: 'berth.job.deleted', data: { name: 'large' } })))).toEqual(['small']);
   });
 
+  it('ends when a more senior service takes the room for good', () => {
+    const web = (replicas) => serviceApplied('web', { replicas, resources: { cpu: 2 } });
+    const log = given(placement, [nodeReported('n1'), web(0), needs('early', 4), needs('large', 8)]);
+    const [early] = startAll(log);
+    expect(only('workload.reserved', log.decideAt('5m'))).toHaveLength(1);
+    expect(names(startAll(log.append(web(1), needs('small', 1))))).toEqual(['web']);
+
+    expect(names(startAll(log.append(runFinished(early))))).toEqual(['small']);
+    expect(log.decideAt('1h')).toEqual([]);
+  });
+
+  it('outlasts a more senior job that passes through the node', () => {
+    const log = given(placement, [nodeReported('n1'), needs('early', 2, { tasks: 2 }), needs('large', 8)]);
+    const [early] = startAll(log);
+    log.decideAt('5m');
+    const decisions = log.append(runFinished(early), needs('urgent', 1, { priority: 1 })).decide();
+
+    expect(decisions.filter(({ data }) => data.workload === 'large')).toEqual([]);
+  });
+
+  it('passes to more senior work that has waited as long', () => {
+    const log = given(placement, [nodeReported('n1'), needs('early', 4), needs('large', 8)]);
+    startAll(log);
+    log.decideAt('5m');
+    log.append(needs('urgent', 7, { priority: 10 })).decide();
+
+    expect(only('workload.reserved', log.decideAt('10m'))).toMatchObject([{ workload: 'urgent', node: 'n1' }]);
+    expect(assigns(log.append(needs('middling', 1, { priority: 5 })).decide())).toEqual([]);
+  });
+
   it('is not made for work that no node could hold, or on a node that services will never leave', () => {
     const log = given(placement, [
       nodeReported('n1'),

@@ -74,10 +74,15 @@ export function decideReservation(pass: Pass, workload: Workload, { reason, requ
   if (waitedMs < state.policy.placement.reserveAfterMs || state.queue.get(waiting.line)?.[0]?.key !== workload.key)
     return;
 
-  const held = waiting.reserved === undefined ? undefined : fleet.get(waiting.reserved);
-  if (held?.traits.availability === 'ready' && held.reservedFor?.key === workload.key) return;
+  // As the state has it, since the jobs that this pass has booked there are not yet known to be leaving.
+  const held = waiting.reserved === undefined ? undefined : state.fleet.candidates.get(waiting.reserved);
+  const holds = held?.reservedFor?.key === workload.key;
+  if (holds && fitsBesideServices(state, held, request)) return;
   const node = nodeToReserve(pass, request);
-  if (!node) return;
+  if (!node) {
+    if (holds) giveUpReservation(pass, workload, reason, held.id);
+    return;
+  }
 
   fleet.replace({ ...node, reservedFor: request.seniority });
   const message = `It has waited ${formatDuration(waitedMs)}, so the room that frees up on ${node.id} is kept for it.`;
@@ -85,10 +90,18 @@ export function decideReservation(pass: Pass, workload: Workload, { reason, requ
   pass.add({ type: 'berth.workload.reserved', data });
 }
 
+/** A wait that is not `reservable` holds no node. */
+function giveUpReservation(pass: Pass, workload: Workload, why: Reason, node: string): void {
+  const message = `${why.message} ${node} is no longer kept for it, since waiting would not make room there.`;
+  const reason = { ...why, message, reservable: false };
+  pass.add({ type: 'berth.workload.waiting', data: { ...aboutWorkload(workload), reason } });
+}
+
+/** It may be a node that junior work has reserved, which then has to find another. */
 function nodeToReserve({ fleet, state }: Pass, request: Request): Candidate | undefined {
   let best: Candidate | undefined;
   for (const node of holders(fleet, request, 'ready')) {
-    if (node.reservedFor || (best && headroomScore(node) <= headroomScore(best))) continue;
+    if (best && headroomScore(node) <= headroomScore(best)) continue;
     if (fitsBesideServices(state, node, request)) best = node;
   }
   return best;
