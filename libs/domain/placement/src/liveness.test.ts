@@ -72,6 +72,17 @@ describe('a lost node that comes back', () => {
     expect(types(log.decide())).toEqual(['node.recovered', 'run.reinstated']);
   });
 
+  it('keeps one run of each replica, and no more replicas than are still wanted', () => {
+    const log = given(placement, [nodeReported('n1'), serviceApplied('web', { replicas: 3 })]);
+    startAll(log);
+    startAll(log.append(silent('n1', 45_000), nodeReported('n2')));
+    log.append(silent('n2', 45_000), serviceApplied('web', { replicas: 2 })).decide();
+    const decisions = log.append(heard('n1'), heard('n2')).decide();
+
+    expect(only('run.reinstated', decisions).map(({ runId }) => log.state.runs.get(runId).index)).toEqual([0, 1]);
+    expect(unassigns(decisions).map(({ reason }) => reason.code)).toEqual(Array(4).fill('stray'));
+  });
+
   it('takes no work until its stray runs have stopped', () => {
     const { log, run } = withReplicaOnN1(nodeReported('n2'));
     startAll(log.append(silent('n1', 45_000)));

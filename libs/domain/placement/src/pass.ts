@@ -19,7 +19,8 @@ export interface Attempt {
 export class Pass {
   readonly decisions: Decision[] = [];
   readonly fleet: Fleet;
-  readonly reinstated: Run[] = [];
+  /** For each workload with strays: the indexes that need none, those that this pass has reinstated included. */
+  readonly served = new Map<string, Set<number>>();
   /** The workloads that have had a turn, most senior first, and what each is still short of. */
   readonly turns = new Map<string, Shortage | undefined>();
   private readonly slotsTaken = new Map<string, number>();

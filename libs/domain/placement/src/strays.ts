@@ -1,20 +1,22 @@
 import type { Pass } from './pass';
 import { withRun, type Candidate } from './search/candidate';
 import { aboutRun, bookingOf } from './runs';
-import { runsOf, workloadOf, type Node, type Run, type State } from './state';
+import { runsOf, workloadOf, type Node, type Run, type Workload } from './state';
 
-/** Whether nothing has taken a lost run's place. `kept` holds the strays that this pass has already reinstated. */
-function isStillWanted(state: State, run: Run, kept: readonly Run[]): boolean {
-  const workload = workloadOf(state, run);
-  if (!workload || workload.deleted) return false;
-  const peers = kept.filter((other) => workloadOf(state, other) === workload);
-  if (workload.kind === 'job')
-    return workload.retries.has(run.index) && !peers.some(({ index }) => index === run.index);
+function servedIndexes({ state, served }: Pass, workload: Workload): Set<number> {
+  let indexes = served.get(workload.key);
+  if (!indexes) {
+    const replicas = workload.kind === 'service' ? runsOf(state, workload.runs).filter(({ stop }) => !stop) : [];
+    served.set(workload.key, (indexes = new Set(replicas.map(({ index }) => index))));
+  }
+  return indexes;
+}
 
-  const indexes = new Set(
-    [...runsOf(state, workload.runs), ...peers].filter(({ stop }) => !stop).map(({ index }) => index),
-  );
-  return !indexes.has(run.index) && indexes.size < workload.spec.replicas;
+/** Whether nothing has taken a lost run's place. */
+function isStillWanted(pass: Pass, workload: Workload, { index }: Run): boolean {
+  const served = servedIndexes(pass, workload);
+  if (workload.deleted || served.has(index)) return false;
+  return workload.kind === 'job' ? workload.retries.has(index) : served.size < workload.spec.replicas;
 }
 
 function fits({ free, devices }: Candidate): boolean {
@@ -28,14 +30,15 @@ export function decideStrays(pass: Pass, node: Node): void {
     const candidate = pass.fleet.get(node.id);
     if (run.stop || !candidate) continue;
     const booked = withRun(candidate, bookingOf(run));
-    if (isStillWanted(pass.state, run, pass.reinstated) && fits(booked) && pass.hasSlot(run.profile)) {
+    const workload = workloadOf(pass.state, run);
+    if (workload && isStillWanted(pass, workload, run) && fits(booked) && pass.hasSlot(run.profile)) {
       const reason = {
         code: 'nodeReturned',
         message: `${node.id} came back before the run was replaced, so it is kept.`,
       };
       pass.add({ type: 'berth.run.reinstated', data: { ...aboutRun(run), reason } });
       pass.book(booked, run.profile);
-      pass.reinstated.push(run);
+      servedIndexes(pass, workload).add(run.index);
       pass.postpone(run);
     } else {
       pass.stop(run, { code: 'stray', message: `${node.id} came back, but the run is no longer wanted.` });
