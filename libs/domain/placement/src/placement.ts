@@ -34,7 +34,7 @@ export function runPass(pass: Pass): Decision[] {
 export const placement: Decider<State> = {
   name: 'placement',
   version: 2,
-  stateVersion: 2,
+  stateVersion: 3,
   initial: initialState,
   evolve,
   decide: (state, nowMs) => runPass(new Pass(state, nowMs)),

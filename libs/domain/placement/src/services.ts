@@ -1,6 +1,7 @@
 import type { LogEvent, ServiceSpec } from '@berth/contracts';
 import { noteWorkload, remindWorkload } from './attention';
 import { describeEnding, endingOf } from './ending';
+import { reindex } from './indexing';
 import { leaveQueue } from './queue';
 import { sameJson } from './same-json';
 import { runsOf, workloadKey, type Moment, type Revision, type Run, type Service, type State } from './state';
@@ -101,8 +102,15 @@ export function serviceRunOpened(service: Service, { index, attempt }: Run): voi
 }
 
 /** Has the service looked at now, and again when the run counts as proven. */
-export function serviceRunStarted(state: State, { key }: Service, { id, startedAtMs }: Run, moment: Moment): void {
+export function serviceRunStarted(state: State, { key }: Service, run: Run, moment: Moment): void {
+  const { id, startedAtMs } = run;
   if (startedAtMs === undefined) return;
+  const node = state.nodes.get(run.node);
+  // A healthy replica has no outcome, so as a node's trial it would keep all other work off for ever.
+  if (node?.trial === id) {
+    node.trial = undefined;
+    reindex(state, node, moment);
+  }
   noteWorkload(state, key, moment);
   remindWorkload(state, key, id, startedAtMs + state.policy.placement.provenAfterMs, moment);
 }

@@ -65,6 +65,19 @@ describe('filters', () => {
     expect(startAll(log.append(runFinished(trial[0]), scored('n1', -10)))).toHaveLength(3);
   });
 
+  it('give a node on probation its next run once a replica is up there, since that will have no outcome', () => {
+    const log = given(placement, [
+      nodeReported('n1'),
+      scored('n1', -30, 'probation'),
+      serviceApplied('web'),
+      jobSubmitted('work', { tasks: 4 }),
+    ]);
+
+    expect(startAll(log)).toMatchObject([{ workload: 'web' }]);
+    expect(startAll(log)).toMatchObject([{ workload: 'work' }]);
+    expect(startAll(log)).toEqual([]);
+  });
+
   it('take a fraction from one device, and leave whole ones whole', () => {
     const share = (name, gpu) => jobSubmitted(name, { resources: { gpu } });
     const events = [
