@@ -11,9 +11,9 @@ export const message = z.string().overwrite((text) => clipText(text, limits.mess
 export const time = z.iso.datetime({ offset: true, error: 'must be an RFC 3339 time, such as 2026-01-31T12:00:00Z' });
 export const amount = z.int().nonnegative();
 
-/** Other languages write a missing figure as `null`. It stays unknown. */
+/** Other languages write a missing value as `null`, and scripts as empty text. It stays unknown. */
 export function optional<T extends z.ZodType>(schema: T): z.ZodOptional<z.ZodType<z.output<T> | undefined>> {
-  return z.preprocess((value) => value ?? undefined, schema.optional()).optional();
+  return z.preprocess((value) => (value === null || value === '' ? undefined : value), schema.optional()).optional();
 }
 
 export const runtime = z.enum(['process', 'container', 'wasm']);

@@ -17,6 +17,11 @@ it('ignores fields that it does not know, and keeps a null figure unknown', () =
   expect(JSON.parse(JSON.stringify(report))).toEqual({ type: 'berth.run.finished', node: 'n1', data: outcome });
 });
 
+it('takes empty text in an optional field as absent, rather than lose the outcome', () => {
+  const { report } = parse({ ...outcome, branch: '', profile: '', queuedAt: '' });
+  expect(JSON.parse(JSON.stringify(report.data))).toEqual(outcome);
+});
+
 it('cuts a long message without splitting a character into something unstorable', () => {
   const { message } = parse({ ...outcome, message: '😀'.repeat(1_000_000) }).report.data;
   expect([message.length, message.slice(-4)]).toEqual([4096, '😀\uFFFD…']);
