@@ -79,6 +79,12 @@ const eventType = z.string().transform((typed, context) => {
   return z.NEVER;
 });
 
+/** RFC 3339 has a year 0, and a zone can carry a time past 9999. PostgreSQL is sent neither. */
+const loggedTime = time.refine((text) => {
+  const year = new Date(text).getUTCFullYear();
+  return !(year < 1 || year > 9999);
+}, 'must lie in the years 1 to 9999');
+
 export const eventsQuery = mapping({
   from: wholeNumber.default(1),
   limit,
@@ -86,8 +92,8 @@ export const eventsQuery = mapping({
   decisions: z.stringbool().default(false),
   node: nodeId.optional(),
   workload: itemId.optional(),
-  since: time.optional(),
-  until: time.optional(),
+  since: loggedTime.optional(),
+  until: loggedTime.optional(),
   /** How long to hold the answer back while there is nothing to show. */
   wait: duration.refine((waitMs) => waitMs <= MINUTE_MS, 'must be at most 1m').default(0),
 });
