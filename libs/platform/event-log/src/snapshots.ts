@@ -13,11 +13,11 @@ export async function saveSnapshot({ db }: Database, key: SnapshotKey, position:
     .insertInto('snapshots')
     .values({ service: key.service, log_id: key.logId, state_version: key.stateVersion, position, state })
     .onConflict((conflict) =>
-      conflict.column('service').doUpdateSet(({ ref }) => ({
-        log_id: ref('excluded.log_id'),
-        state_version: ref('excluded.state_version'),
-        position: ref('excluded.position'),
-        state: ref('excluded.state'),
+      conflict.column('service').doUpdateSet((row) => ({
+        log_id: row.ref('excluded.log_id'),
+        state_version: row.ref('excluded.state_version'),
+        position: row.ref('excluded.position'),
+        state: row.ref('excluded.state'),
       })),
     )
     .execute();

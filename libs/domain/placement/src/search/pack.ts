@@ -33,6 +33,8 @@ interface Shadow {
   branch: Branch;
   best: Best;
   children: (Shadow | undefined)[];
+  /** One for each node of a leaf. */
+  scores: Best[];
 }
 
 /** The scores under one mix. Mixes, nodes and branches never change in place, so this cannot alter a decision. */
@@ -92,15 +94,17 @@ export function packStrategy(shape: Shape, mix: Mix, fleet: Fleet): Strategy {
   const open = new Map<Branch, Shadow>();
   const shade = (branch: Branch, before: Shadow | undefined): Shadow => {
     if (before?.branch === branch) return before;
-    const shadow: Shadow = { branch, best: NO_BEST, children: [] };
-    if (!hasRoom(branch.free, shape)) return shadow;
-    shadow.children = branch.children.map((child, slot) => child && shade(child, before?.children[slot]));
-    for (const child of shadow.children) if (child) shadow.best = better(shadow.best, child.best);
-    for (const node of branch.nodes) {
-      if (!hasRoom(node.free, shape)) continue;
-      shadow.best = better(shadow.best, { points: node.reputation + fitOf(node).points, id: node.id });
-    }
-    return shadow;
+    if (!hasRoom(branch.free, shape)) return { branch, best: NO_BEST, children: [], scores: [] };
+    const children = branch.children.map((child, slot) => child && shade(child, before?.children[slot]));
+    const scores = branch.nodes.map((node, slot) => {
+      const known = before?.branch.nodes[slot] === node ? before.scores[slot] : undefined;
+      return (
+        known ?? (hasRoom(node.free, shape) ? { points: node.reputation + fitOf(node).points, id: node.id } : NO_BEST)
+      );
+    });
+    let best = scores.reduce(better, NO_BEST);
+    for (const child of children) if (child) best = better(best, child.best);
+    return { branch, best, children, scores };
   };
 
   // A search asks about a pool's root first, and after that only about the children of what it has asked about.
