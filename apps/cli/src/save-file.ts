@@ -1,11 +1,19 @@
-import { rename, rm, writeFile } from 'node:fs/promises';
+import { lstat, rename, rm, writeFile } from 'node:fs/promises';
 import { getSystemErrorMap } from 'node:util';
 import { InputError, messageOf } from '@berth/contracts';
 
-/** Replaces a file in one step, so that an interruption leaves the old one whole. */
+/**
+ * Replaces a file in one step, so that an interruption leaves the old one whole. A link, a pipe or a device, such as
+ * /dev/null, is written to instead, since a rename would destroy it.
+ */
 export async function saveFile(file: string, text: string): Promise<void> {
   const draft = `${file}.${process.pid}.tmp`;
   try {
+    const present = await lstat(file).catch(() => undefined);
+    if (present && !present.isFile()) {
+      await writeFile(file, text);
+      return;
+    }
     await writeFile(draft, text);
     await rename(draft, file);
   } catch (error) {
