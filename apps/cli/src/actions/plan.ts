@@ -15,6 +15,7 @@ import {
 import { connect } from '../connect';
 import { print, say, write } from '../display/terminal';
 import { exitCodes } from '../failure';
+import { checkPagePath } from '../page-path';
 import { nodeTypesOf, rulesOf, type RuleFlags } from '../planning/flags';
 import { readDemands, readLiveState } from '../planning/inputs';
 import { planLines } from '../planning/lines';
@@ -50,14 +51,7 @@ export async function plan(files: string[], options: PlanOptions): Promise<numbe
 }
 
 function checkUsage(paths: string[], { live, html, json, csv }: PlanOptions): void {
-  // In `--html apps.csv`, the input would be taken for the page and overwritten.
-  if (typeof html === 'string' && (paths.includes(html) || /\.(csv|tsv|txt|ya?ml|json)$/i.test(html))) {
-    throw new InputError({
-      where: { key: '--html' },
-      problem: `would write over ${html}`,
-      hint: 'Name the page, as in --html plan.html.',
-    });
-  }
+  if (typeof html === 'string') checkPagePath(html, paths);
   if (html === true && (json ?? csv)) {
     throw new InputError({
       where: { key: '--html' },

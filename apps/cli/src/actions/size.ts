@@ -1,5 +1,4 @@
-import { resolve } from 'node:path';
-import { count, InputError, limits, written } from '@berth/contracts';
+import { count, limits, written } from '@berth/contracts';
 import {
   adviceColumns,
   assess,
@@ -14,6 +13,7 @@ import { table, type Columns } from '../display/table';
 import { printAnswer, say } from '../display/terminal';
 import { readSourceWithin } from '../documents/source';
 import { checkFlags } from '../flags';
+import { checkPagePath } from '../page-path';
 import { saveFile } from '../save-file';
 
 export interface SizeOptions {
@@ -45,9 +45,7 @@ function answerOf({ policy, runs, advice, scores, notes }: Assessment): object {
 
 export async function size(files: string[], { html, json, ...flags }: SizeOptions): Promise<void> {
   checkFlags(sizeFlags, flags);
-  if (html !== undefined && files.some((file) => resolve(file) === resolve(html))) {
-    throw new InputError({ where: { key: '--html' }, problem: 'names a trace, which the page would replace' });
-  }
+  if (html !== undefined) checkPagePath(html, files);
   const traces: Trace[] = [];
   for (const file of files) traces.push(readTrace(await readSourceWithin(file, limits.traceBytes)));
 

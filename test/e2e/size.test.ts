@@ -1,0 +1,25 @@
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import { spawnBerth } from '../support/program';
+
+const TRACE = 'job,submit_ms,finish_ms,requested_mib,peak_kib\nalign,0,3600000,2048,1048576\n';
+
+let folder: string;
+beforeAll(async () => {
+  folder = await mkdtemp(join(tmpdir(), 'berth-size-'));
+  for (const file of ['a.csv', 'b.csv', 'trace']) await writeFile(join(folder, file), TRACE);
+});
+afterAll(() => rm(folder, { recursive: true }));
+
+const size = (args: string) => spawnBerth(['size', ...args.split(' ')], { cwd: folder }).finished;
+
+it.each([
+  ['a.csv', 'b.csv'],
+  ['./trace', 'trace'],
+])('does not write the page over the trace in --html %s %s', async (page, input) => {
+  const refusal = { code: 2, stderr: expect.stringContaining(`--html: would write over ${page}`) };
+  expect(await size(`--html ${page} ${input}`)).toMatchObject(refusal);
+  expect(await readFile(join(folder, page), 'utf8')).toBe(TRACE);
+});
