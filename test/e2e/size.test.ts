@@ -23,3 +23,8 @@ it.each([
   expect(await size(`--html ${page} ${input}`)).toMatchObject(refusal);
   expect(await readFile(join(folder, page), 'utf8')).toBe(TRACE);
 });
+
+it('reads a file once, however often it is named', async () => {
+  const { stdout } = await size('a.csv b.csv ./a.csv --policy asked --json');
+  expect(JSON.parse(stdout)).toMatchObject({ runs: 2, kills: 0, wasteGiBHours: 2 });
+});

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { count, limits, written } from '@berth/contracts';
 import {
   adviceColumns,
@@ -47,7 +48,9 @@ export async function size(files: string[], { html, json, ...flags }: SizeOption
   checkFlags(sizeFlags, flags);
   if (html !== undefined) checkPagePath(html, files);
   const traces: Trace[] = [];
-  for (const file of files) traces.push(readTrace(await readSourceWithin(file, limits.traceBytes)));
+  // A table's rows have no ids, so only its path shows that it was named twice.
+  const distinct = new Map(files.map((file) => [resolve(file), file]));
+  for (const file of distinct.values()) traces.push(readTrace(await readSourceWithin(file, limits.traceBytes)));
 
   const assessment = assess(traces, sizeFlags.parse(flags).policy);
   if (html !== undefined) await saveFile(html, assessmentPage(assessment));
