@@ -43,6 +43,7 @@ it('trains, resumes, and leaves files that the simulator and apply take', async 
 
   await writeFile(join(folder, 'later.json'), (await read('network.json')).replace('"version":1', '"version":2'));
   expect((await berth('train --resume later.json')).stderr).toContain('version: is not one that this release');
+  expect((await berth('train --resume network.json --out later.json')).stderr).toContain('later.json: already exists');
 });
 
 it.each([

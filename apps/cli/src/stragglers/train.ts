@@ -29,11 +29,14 @@ const firstFlags = z.object({
 function begin(options: object, out: string): Checkpoint {
   const { load, state, seed } = checkFlags(firstFlags, options);
   const model = { ...modelOf(options), load };
-  if (existsSync(out)) {
-    const hint = 'Train it further with --resume, name another file with --out, or remove it.';
-    throw new InputError({ where: { file: out }, problem: 'already exists', hint });
-  }
+  refuseExisting(out);
   return firstCheckpoint(model, state, seed);
+}
+
+function refuseExisting(out: string): void {
+  if (!existsSync(out)) return;
+  const hint = 'Train it further with --resume, name another file with --out, or remove it.';
+  throw new InputError({ where: { file: out }, problem: 'already exists', hint });
 }
 
 export async function train(options: object): Promise<void> {
@@ -45,6 +48,7 @@ export async function train(options: object): Promise<void> {
       problem: 'names the network’s own file, which it would replace',
     });
   }
+  if (resume !== undefined && resolve(resume) !== resolve(out)) refuseExisting(out);
   let saved = resume === undefined ? begin(options, out) : await readCheckpoint(resume);
 
   const trainer = new Trainer(saved);
