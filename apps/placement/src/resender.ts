@@ -34,12 +34,12 @@ export class Resender implements OnApplicationBootstrap, BeforeApplicationShutdo
   }
 
   private async resend(): Promise<number> {
-    const { follower, leading } = this.runtime;
+    const { follower, leading, relayed } = this.runtime;
     const nowMs = performance.now();
     const [earlier, due] = [this.schedule, new Array<number>()];
     this.schedule = new Map();
     for (const { node, position } of leading ? unconfirmedCommands(follower.folded.state) : []) {
-      if (this.roster.syncs(node)) continue;
+      if (position > relayed || this.roster.syncs(node)) continue;
       const entry = earlier.get(position) ?? { dueMs: nowMs + FIRST_GAP_MS - LOOK_EVERY_MS / 2, gapMs: FIRST_GAP_MS };
       this.schedule.set(position, entry);
       if (nowMs < entry.dueMs || due.length === MAX_PER_LOOK) continue;

@@ -1,7 +1,14 @@
 import { subjects } from '@berth/contracts';
 import { ErrorCode, NatsError, nuid, type NatsConnection } from 'nats';
 
-export type NodeReply = { status: 'answered'; answer: unknown } | { status: 'absent' | 'timedOut' | 'garbled' };
+type Failure = 'absent' | 'timedOut' | 'garbled';
+export type NodeReply = { status: 'answered'; answer: unknown } | { status: Failure };
+
+const FAILURES = new Map<string, Failure>([
+  [ErrorCode.NoResponders, 'absent'],
+  [ErrorCode.Timeout, 'timedOut'],
+  [ErrorCode.BadJson, 'garbled'],
+]);
 
 /** Asks a node's agent, which may answer only beneath its own subjects. `absent` means that no agent listens. */
 export async function askNode(
@@ -16,10 +23,8 @@ export async function askNode(
     const message = await bus.request(subjects[question](node), JSON.stringify(request), options);
     return { status: 'answered', answer: message.json() };
   } catch (error) {
-    const code = error instanceof NatsError ? (error.code as ErrorCode) : undefined;
-    if (code === ErrorCode.NoResponders) return { status: 'absent' };
-    if (code === ErrorCode.Timeout) return { status: 'timedOut' };
-    if (code === ErrorCode.BadJson) return { status: 'garbled' };
+    const status = error instanceof NatsError ? FAILURES.get(error.code) : undefined;
+    if (status) return { status };
     throw error;
   }
 }

@@ -1,19 +1,20 @@
 import { publishDecisions } from '@berth/bus';
 import { sources, type DecisionType, type PublishedEvent, type ServiceName } from '@berth/contracts';
-import { toCloudEvent } from '@berth/event-log';
+import { toCloudEvent, type StoredEvent } from '@berth/event-log';
 import type { Connections } from './connections';
 import type { Leadership } from './leadership';
 import { Loop } from './loop';
 
-const PAGE_SIZE = 500;
-/** A page is looked for among this many positions, so that its cost does not depend on how far behind the relay is. */
-const WINDOW = 2000;
+/** How many decisions wait in memory, and how many positions one read of the log covers. */
+const PAGE_SIZE = 2000;
 const IDLE_MS = 60_000;
 
 /** Publishes a leader's committed decisions, in order and at least once, from a cursor that outlives it. */
 export class Relay extends Loop {
   private cursor: { epoch: number; relayed: number } | undefined;
   private decided = 0;
+  /** The latest decisions, as the follower has just read them. A relay that keeps up never reads the log itself. */
+  private fresh: StoredEvent[] = [];
 
   constructor(
     private readonly service: ServiceName,
@@ -24,10 +25,15 @@ export class Relay extends Loop {
     super('Publishing decisions', connections.logger, () => this.publishPage());
   }
 
-  /** Tells the relay of a committed decision. */
-  advanceTo(position: number): void {
-    if (position <= this.decided) return;
-    this.decided = position;
+  /** The position up to which this leader's decisions have been published. */
+  get relayed(): number {
+    return this.cursor?.relayed ?? 0;
+  }
+
+  /** Tells the relay of each of the service's decisions, in order. */
+  offer(decision: StoredEvent): void {
+    this.decided = Math.max(this.decided, decision.position);
+    if (this.leadership.epoch !== undefined && this.fresh.length < 2 * PAGE_SIZE) this.fresh.push(decision);
     this.wake();
   }
 
@@ -37,19 +43,42 @@ export class Relay extends Loop {
     if (this.cursor?.epoch !== epoch) {
       const { decided, relayed } = await lease.cursors();
       this.cursor = { epoch, relayed };
-      this.advanceTo(decided);
+      this.decided = Math.max(this.decided, decided);
     }
-    if (this.cursor.relayed >= this.decided) return IDLE_MS;
+    const { cursor } = this;
+    if (cursor.relayed >= this.decided) return IDLE_MS;
 
-    const { log, bus } = this.connections;
-    const range = { after: this.cursor.relayed, through: Math.min(this.decided, this.cursor.relayed + WINDOW) };
-    const page = await log.read({ ...range, source: sources.service(this.service), limit: PAGE_SIZE });
-    await publishDecisions(
-      bus,
-      page.map((event) => toCloudEvent(event, this.logId) as PublishedEvent<DecisionType>),
-    );
-    this.cursor.relayed = page[PAGE_SIZE - 1]?.position ?? range.through;
-    await lease.markRelayed(this.cursor.relayed);
+    const { page, through } = this.takeFresh(cursor.relayed) ?? (await this.read(cursor.relayed));
+    const decisions = page.map((event) => toCloudEvent(event, this.logId) as PublishedEvent<DecisionType>);
+    await publishDecisions(this.connections.bus, decisions);
+    cursor.relayed = through;
+    await lease.markRelayed(through);
     return 0;
   }
+
+  /** The decisions in memory that follow on from `after` without a gap, if there are any. */
+  private takeFresh(after: number): Page | undefined {
+    this.fresh = this.fresh.filter(({ position }) => position > after);
+    const page: StoredEvent[] = [];
+    let through = after;
+    for (const decision of this.fresh) {
+      if ((decision.previous ?? Infinity) > through || page.length === PAGE_SIZE) break;
+      page.push(decision);
+      through = decision.position;
+    }
+    this.fresh.splice(0, page.length);
+    return page.length > 0 ? { page, through } : undefined;
+  }
+
+  private async read(after: number): Promise<Page> {
+    const through = Math.min(this.decided, after + PAGE_SIZE);
+    const source = sources.service(this.service);
+    return { page: await this.connections.log.read({ after, through, source, limit: PAGE_SIZE }), through };
+  }
+}
+
+interface Page {
+  page: StoredEvent[];
+  /** The position that the page accounts for. */
+  through: number;
 }

@@ -39,10 +39,19 @@ export class Runtime<State> implements OnModuleInit, OnApplicationShutdown {
       this.relay.wake();
     });
     this.relay = new Relay(decider.name, logId, connections, this.leadership);
+    const ownSource = sources.service(decider.name);
+    this.follower.on('event', (event) => {
+      if (event.source === ownSource) this.relay.offer(event);
+    });
   }
 
   get leading(): boolean {
     return this.leadership.epoch !== undefined;
+  }
+
+  /** The position up to which this leader's decisions have been published. */
+  get relayed(): number {
+    return this.relay.relayed;
   }
 
   async onModuleInit(): Promise<void> {
@@ -74,21 +83,18 @@ export class Runtime<State> implements OnModuleInit, OnApplicationShutdown {
   private async turn(): Promise<number> {
     const { follower, decider } = this;
     await follower.catchUp();
-    // Covers an append that was committed although its answer never came.
-    this.relay.advanceTo(follower.decided);
     const { epoch } = this.leadership;
     if (epoch === undefined) return POLL_EVERY_MS;
 
     const pass = decidePass(decider, follower.folded, Date.now());
     if (!pass) return Math.min(POLL_EVERY_MS, (decider.wakeAt(follower.folded.state) ?? Infinity) - Date.now());
 
+    if (pass.batch.full) this.recorder.holdBack();
     const source = sources.service(decider.name);
     const result = await this.connections.log.append(
       pass.decisions.map((decision) => ({ ...decision, source })),
       { writer: { service: decider.name, epoch, previous: follower.decided, batch: pass.batch } },
     );
-    if (result.status !== 'appended') return POLL_EVERY_MS;
-    this.relay.advanceTo(result.position);
-    return 0;
+    return result.status === 'appended' ? 0 : POLL_EVERY_MS;
   }
 }

@@ -36,6 +36,7 @@ export async function startService<State>(definition: ServiceDefinition<State>, 
         ...providers,
       ],
     },
+    // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest types its options as a class
     { strategy: new JetStreamTransport(connections.bus), logger: nestLogger(logger), abortOnError: false },
   );
   const stop = async (): Promise<void> => {
