@@ -4,10 +4,10 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { seeded } from '@berth/builders';
 import { MiB } from '@berth/contracts';
 import { flawsOf, joinDemands, NOTHING, plan, podRequest, tableDemand, type Demand } from '@berth/planner';
 import { parse } from 'csv-parse/sync';
-import { seeded } from '../builders/src/random';
 import { builtProgram } from '../support/program';
 
 const ALIBABA_NODE = '--node cpu=128,memory=786432M --reserve cpu=1,memory=22000M --fill 70'.split(' ');

@@ -8,7 +8,10 @@ export const nodeId = z.string().regex(/^[A-Za-z0-9_-]{1,128}$/, 'must be 1 to 1
 export const identifier = z.string().min(1).max(limits.idLength).overwrite(cleanText);
 
 export const message = z.string().overwrite((text) => clipText(text, limits.messageLength));
-export const time = z.iso.datetime({ offset: true, error: 'must be an RFC 3339 time, such as 2026-01-31T12:00:00Z' });
+export const time = z
+  .string()
+  .toUpperCase()
+  .pipe(z.iso.datetime({ offset: true, error: 'must be an RFC 3339 time, such as 2026-01-31T12:00:00Z' }));
 export const amount = z.int().nonnegative();
 
 /** Other languages write a missing value as `null`, and scripts as empty text. It stays unknown. */

@@ -22,6 +22,10 @@ it('takes empty text in an optional field as absent, rather than lose the outcom
   expect(JSON.parse(JSON.stringify(report.data))).toEqual(outcome);
 });
 
+it('reads a time whose letters are small, as RFC 3339 allows', () => {
+  expect(parse({ ...outcome, startedAt: '2026-01-01t10:00:00z' }).report.data.startedAt).toBe(outcome.startedAt);
+});
+
 it('cuts a long message without splitting a character into something unstorable', () => {
   const { message } = parse({ ...outcome, message: '😀'.repeat(1_000_000) }).report.data;
   expect([message.length, message.slice(-4)]).toEqual([4096, '😀\uFFFD…']);

@@ -18,6 +18,10 @@ export function noteRoom(state: State, moment: Moment): void {
   noteChange(state.agendas.workloads, ROOM, moment);
 }
 
+export function remindRoom(state: State, topic: string, atMs: number, moment: Moment): void {
+  remindWorkload(state, ROOM, topic, atMs, moment);
+}
+
 export function dueWorkloads(state: State, nowMs: number): { keys: Set<string>; roomChanged: boolean } {
   const keys = new Set(dueKeys(state.agendas.workloads, nowMs).map((key) => key.split(' ', 1).join()));
   return { roomChanged: keys.delete(ROOM), keys };

@@ -85,7 +85,8 @@ export function evolve(state: State, event: LogEvent): void {
 }
 
 function expire(state: State, timeMs: number): void {
-  const { nodes, runs, workloads } = state.expiries;
+  const { nodes, runs, workloads, vacancies } = state.expiries;
+  for (const key of takeDue(vacancies, timeMs)) state.vacancies.delete(key);
   for (const id of takeDue(runs, timeMs)) forgetRun(state, id);
   for (const key of takeDue(workloads, timeMs)) state.workloads.delete(key);
   for (const id of takeDue(nodes, timeMs)) forgetNode(state, id);

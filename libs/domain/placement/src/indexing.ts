@@ -50,6 +50,7 @@ function candidateOf(state: State, node: Node): Candidate {
     traits: traitsOf(state, node),
     usable: { cpuMillis, memoryBytes, wholeGpus: devices.length, gpuMillis: devices.length > 0 ? WHOLE_GPU : 0 },
     free: roomOf({ cpuMillis: cpuMillis - booked.cpuMillis, memoryBytes: memoryBytes - booked.memoryBytes }, devices),
+    attainable: { cpuMillis: cpuMillis - node.lasting.cpuMillis, memoryBytes: memoryBytes - node.lasting.memoryBytes },
     devices,
     ports: booked.ports,
     runs: node.runs.size,

@@ -11,6 +11,7 @@ import {
   profileApplied,
   runFinished,
   runStarted,
+  serviceApplied,
   startAll,
   stopped,
   unassigns,
@@ -165,6 +166,12 @@ describe('retries', () => {
     const [third] = startAll(log.append(killedAtCap(second)));
 
     expect([second, third].map(({ limits }) => limits.memoryBytes)).toEqual([bytes('12Gi'), bytes('16Gi')]);
+  });
+
+  it('ask for no more memory than the services on a node leave', () => {
+    const job = jobSubmitted('build', { retries: 1, resources: { memory: '9Gi' } });
+    const log = given(placement, [nodeReported('n1'), serviceApplied('web', { resources: { memory: '1Gi' } }), job]);
+    expect(startAll(log.append(killedAtCap(startAll(log)[1])))[0].limits.memoryBytes).toBe(bytes('15Gi'));
   });
 
   it("get no more memory than the profile's bound", () => {

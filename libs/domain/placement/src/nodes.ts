@@ -21,6 +21,7 @@ export function registerNode(state: State, id: string, moment: Moment): Node {
       cordoned: false,
       overrides: [],
       booked: { cpuMillis: 0, memoryBytes: 0, gpuMillis: new Map(), ports: [] },
+      lasting: { cpuMillis: 0, memoryBytes: 0 },
       runs: new Set(),
       strays: new Set(),
     };

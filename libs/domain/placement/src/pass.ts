@@ -5,6 +5,7 @@ import { Fleet } from './search/fleet';
 import { Judge } from './search/judge';
 import type { Request } from './search/request';
 import { workloadKey, type Run, type State } from './state';
+import { holdVacancies } from './vacancies';
 
 /** One search for a node, at the moment when it ended. The fleet does not yet show the booking. */
 export interface Attempt {
@@ -36,6 +37,7 @@ export class Pass {
     readonly witness?: (attempt: Attempt) => void,
   ) {
     this.fleet = new Fleet(state.fleet);
+    holdVacancies(state, this.fleet, nowMs);
   }
 
   get full(): boolean {

@@ -33,8 +33,8 @@ export function runPass(pass: Pass): Decision[] {
 /** Turns the difference between what is wanted and what runs into commands. It alone books capacity. */
 export const placement: Decider<State> = {
   name: 'placement',
-  version: 2,
-  stateVersion: 3,
+  version: 1,
+  stateVersion: 1,
   initial: initialState,
   evolve,
   decide: (state, nowMs) => runPass(new Pass(state, nowMs)),

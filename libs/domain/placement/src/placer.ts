@@ -57,11 +57,10 @@ export class Placer {
   /** Assigns the run, or says why it cannot. */
   place(start: Start): Shortage | undefined {
     const { pass, profile, workload } = this;
-    const limits = limitsOf(pass.state, this.revision.template);
-    if (!limits) return { reason: unknownProfileReason(profile), general: true };
+    const plain = this.request();
+    if (!plain) return { reason: unknownProfileReason(profile), general: true };
     if (!pass.hasSlot(profile)) return { reason: noSlotReason(pass.state, profile), general: true };
 
-    const plain = (this.plain ??= this.plainRequest(limits));
     const own = start.failedOn?.length || start.killedAtBytes ? this.retryRequest(plain, start) : plain;
     const request = start.extra ? { ...own, refuseExtra: start.extra.refuse } : own;
     const search = this.search?.judge.request === request ? this.search : new Search(pass.fleet, pass.judge(request));
@@ -86,10 +85,9 @@ export class Placer {
 
   /** Whether a new run would fit where this one is, once it has stopped. */
   wouldFitInPlaceOf(run: Run): boolean {
-    const limits = limitsOf(this.pass.state, this.revision.template);
+    const request = this.request();
     const node = this.pass.fleet.get(run.node);
-    if (!limits || !node || (run.profile !== this.profile && !this.pass.hasSlot(this.profile))) return false;
-    const request = (this.plain ??= this.plainRequest(limits));
+    if (!request || !node || (run.profile !== this.profile && !this.pass.hasSlot(this.profile))) return false;
     const maxPerNode = request.maxPerNode === undefined ? undefined : request.maxPerNode + 1;
     return !refuseNode(withoutRun(node, bookingOf(run)), { ...request, maxPerNode });
   }

@@ -6,7 +6,7 @@ import { jobRunEnded, jobRunOpened, jobRunReinstated, jobRunSucceededLate } from
 import { noteProgress } from './queue';
 import type { Booking } from './search/candidate';
 import { serviceRunEnded, serviceRunOpened, serviceRunStarted } from './services';
-import { workloadKey, workloadOf, type Moment, type Run, type State } from './state';
+import { workloadKey, workloadOf, type Moment, type Node, type Run, type State } from './state';
 
 /** The read models keep finished work for people; the decider has no more use for it. */
 export const LINGER_MS = 1000;
@@ -32,13 +32,19 @@ function toggle<Item>(set: Set<Item>, item: Item, present: boolean): void {
   else set.delete(item);
 }
 
+function charge(node: Node, { booked, job }: Run, sign: 1 | -1): void {
+  for (const total of job === undefined ? [node.booked, node.lasting] : [node.booked]) {
+    total.cpuMillis += sign * booked.cpuMillis;
+    total.memoryBytes += sign * booked.memoryBytes;
+  }
+}
+
 /** Books a run on its node, its profile and its workload, or with -1 frees it. */
 function account(state: State, run: Run, sign: 1 | -1, moment: Moment): void {
   const node = state.nodes.get(run.node);
   if (node) {
     const { booked } = node;
-    booked.cpuMillis += sign * run.booked.cpuMillis;
-    booked.memoryBytes += sign * run.booked.memoryBytes;
+    charge(node, run, sign);
     for (const { id, millis } of run.gpus ?? []) {
       const bookedMillis = (booked.gpuMillis.get(id) ?? 0) + sign * millis;
       if (bookedMillis > 0) booked.gpuMillis.set(id, bookedMillis);
@@ -114,7 +120,7 @@ export function evolveAssigned(state: State, event: LogEvent<'berth.run.assigned
 
   const workload = workloadOf(state, run);
   if (workload?.kind === 'job') jobRunOpened(workload, run);
-  else if (workload) serviceRunOpened(workload, run);
+  else if (workload) serviceRunOpened(state, workload, run);
   if (workload) noteProgress(state, workload, event);
 }
 
@@ -183,12 +189,11 @@ export function evolveReinstated(state: State, event: LogEvent<'berth.run.reinst
 /** Changes what an open run has booked. */
 export function rebook(state: State, run: Run, booked: Resources, moment: Moment): void {
   const node = run.phase === 'open' ? state.nodes.get(run.node) : undefined;
-  if (node) {
-    node.booked.cpuMillis += booked.cpuMillis - run.booked.cpuMillis;
-    node.booked.memoryBytes += booked.memoryBytes - run.booked.memoryBytes;
-    reindex(state, node, moment);
-  }
+  if (node) charge(node, run, -1);
   run.booked = booked;
+  if (!node) return;
+  charge(node, run, 1);
+  reindex(state, node, moment);
 }
 
 export function forgetRun(state: State, id: string): void {

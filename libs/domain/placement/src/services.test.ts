@@ -3,6 +3,7 @@ import {
   assigns,
   bytes,
   crashed,
+  EPOCH_MS,
   given,
   jobSubmitted,
   nodeReported,
@@ -93,6 +94,26 @@ describe('a service', () => {
     expect(assigns(log.decideAt('63s'))).toMatchObject([{ index: 0, attempt: 3 }]);
   });
 
+  it('backs off from an agent that keeps losing its replica', () => {
+    const { log, runs } = running({ replicas: 1 });
+    expect(log.append(crashed(runs[0], { result: 'lost' })).decide()).toEqual([]);
+    expect(assigns(log.decideAt('61s'))).toHaveLength(1);
+  });
+
+  it('keeps the room of a crashed replica from waiting jobs, until it has crashed too often', () => {
+    const whole = { resources: { cpu: 8 } };
+    const { log, runs } = running({ ...whole, replicas: 1 }, [nodeReported('n1')]);
+    log.append(jobSubmitted('build', { ...whole, priority: 1 })).decide();
+
+    let [run] = runs;
+    for (const seconds of [2, 3, 4]) {
+      expect(assigns(log.append(crashed(run)).decide())).toEqual([]);
+      [run] = startAll(log.at(log.nowMs - EPOCH_MS + seconds * 1000));
+      expect(run.workload).toBe('web');
+    }
+    expect(assigns(log.append(crashed(run)).decide())).toMatchObject([{ workload: 'build' }]);
+  });
+
   it('loses every run when it is deleted, and is removed once they have stopped', () => {
     const { log, runs } = running();
 
@@ -126,6 +147,13 @@ describe('a roll', () => {
 
     expect(story).toEqual(['stop n1', 'start r2 n1', 'stop n2', 'start r2 n2', 'stop n3', 'start r2 n3']);
     expect(fewest).toBe(2);
+  });
+
+  it('gets the room that it made, before a more senior job that waits', () => {
+    const whole = { replicas: 1, resources: { cpu: 8 } };
+    const { log, runs } = running(whole, [nodeReported('n1')]);
+    log.append(jobSubmitted('build', { resources: { cpu: 8 }, priority: 1 }), web({ ...whole, command: ['v2'] }));
+    expect(obey(log, runs).story).toEqual(['stop n1', 'start r2 n1']);
   });
 
   it('stops no replica for a version that would fit nowhere', () => {

@@ -5,6 +5,7 @@ import { reindex } from './indexing';
 import { leaveQueue } from './queue';
 import { sameJson } from './same-json';
 import { runsOf, workloadKey, type Moment, type Revision, type Run, type Service, type State } from './state';
+import { fillVacancy, noteVacancy } from './vacancies';
 import { admit, retire } from './workloads';
 
 /** A replica that stayed up for this many times the longest back-off starts again with the shortest. */
@@ -97,7 +98,8 @@ export function evolveHalted(state: State, event: LogEvent<'berth.service.halted
   noteWorkload(state, service.key, event);
 }
 
-export function serviceRunOpened(service: Service, { index, attempt }: Run): void {
+export function serviceRunOpened(state: State, service: Service, { index, attempt }: Run): void {
+  fillVacancy(state, service, index);
   service.replicas.set(index, { crashes: 0, ...service.replicas.get(index), attempts: attempt, notBeforeMs: 0 });
 }
 
@@ -122,14 +124,23 @@ export function watchProofs(state: State, service: Service, moment: Moment): voi
 export function serviceRunEnded(state: State, service: Service, run: Run, moment: Moment): void {
   const current = run.revision === service.revision;
   service.proven ||= current && isProven(state, run, moment.timeMs);
-  if (endingOf(run) === 'withdrawn' || run.lost?.reason.code === 'nodeLost' || run.outcome?.result === 'lost') return;
-
-  const { roll } = service;
-  if (roll && current && roll.from.revision !== run.revision && isRolling(state, service, moment.timeMs)) {
-    roll.failures += 1;
-    roll.lastFailure = `${run.id} ${describeEnding(run)}`;
+  if (run.lost?.reason.code === 'nodeLost') return;
+  if (endingOf(run) !== 'withdrawn') {
+    if (current && run.outcome?.result !== 'lost') chargeRoll(state, service, run, moment);
+    backOff(state, service, run, moment);
   }
+  const madeWay = run.stop?.reason.stopsFirst === true;
+  if (madeWay || (!run.stop && run.startedAtMs !== undefined)) noteVacancy(state, service, run, moment);
+}
 
+function chargeRoll(state: State, service: Service, run: Run, moment: Moment): void {
+  const { roll } = service;
+  if (!roll || roll.from.revision === run.revision || !isRolling(state, service, moment.timeMs)) return;
+  roll.failures += 1;
+  roll.lastFailure = `${run.id} ${describeEnding(run)}`;
+}
+
+function backOff(state: State, service: Service, run: Run, moment: Moment): void {
   const replica = service.replicas.get(run.index);
   if (!replica || run.revision !== wantedRevision(service).revision) return;
   const { restartBackoffMs, maxRestartBackoffMs } = state.policy.placement;

@@ -20,6 +20,7 @@ import {
   type TrustStatus,
 } from '@berth/contracts';
 import { newCopiesState, type CopiesState, type JobCopies } from './copies/state';
+import type { Booking } from './search/candidate';
 import { newFleetIndex, type FleetIndex } from './search/fleet';
 import { newDemand, type Demand } from './search/mix';
 
@@ -53,6 +54,8 @@ export interface Node {
   overrides: Override[];
   reservedFor?: Seniority;
   booked: Resources & { gpuMillis: Map<string, number>; ports: number[] };
+  /** The part of `booked` that replicas hold, which no wait will free. */
+  lasting: Resources;
   /** The runs that are booked here. */
   runs: Set<string>;
   /** Runs that were given up while the node was lost, and may still be alive on it. */
@@ -195,6 +198,8 @@ export interface State {
   familiarity: Map<string, Map<string, number>>;
   /** Waiting workloads, in one line for each shape of request, most senior first. */
   queue: Map<string, Seniority[]>;
+  /** The room that replicas have just left, which is held until `untilMs` and then offered to their service first. */
+  vacancies: Map<string, { service: string; node: string; booking: Booking; untilMs: number }>;
   /** The nodes that are silent and not yet lost. */
   silence: { nodes: Set<string>; mass: boolean; pausedUntilMs: number };
   /** Runs whose last assign or unassign has not been confirmed. */
@@ -203,7 +208,7 @@ export interface State {
   demand: Demand;
   copies: CopiesState;
   agendas: { nodes: Agenda; runs: Agenda; workloads: Agenda; reviews: Agenda };
-  expiries: { nodes: Timers; runs: Timers; workloads: Timers };
+  expiries: { nodes: Timers; runs: Timers; workloads: Timers; vacancies: Timers };
 }
 
 export function initialState(): State {
@@ -219,13 +224,14 @@ export function initialState(): State {
     submissions: new Map(),
     familiarity: new Map(),
     queue: new Map(),
+    vacancies: new Map(),
     silence: { nodes: new Set(), mass: false, pausedUntilMs: 0 },
     unconfirmed: new Set(),
     fleet: newFleetIndex(),
     demand: newDemand(),
     copies: newCopiesState(),
     agendas: { nodes: newAgenda(), runs: newAgenda(), workloads: newAgenda(), reviews: newAgenda() },
-    expiries: { nodes: newTimers(), runs: newTimers(), workloads: newTimers() },
+    expiries: { nodes: newTimers(), runs: newTimers(), workloads: newTimers(), vacancies: newTimers() },
   };
 }
 

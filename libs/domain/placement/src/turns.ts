@@ -6,6 +6,7 @@ import { reconcileJob } from './reconcile/job';
 import { reconcileService } from './reconcile/service';
 import { bySeniority } from './seniority';
 import type { Seniority, Workload } from './state';
+import { claimants } from './vacancies';
 import { decideReservation, decideWaiting } from './waiting';
 
 /** A workload whose turn is coming, and those that wait behind it in its line. */
@@ -23,7 +24,9 @@ export function decideWorkloads(pass: Pass): void {
     if (line[0]) turns.push({ member: line[0], behind: { line, next: 1 } });
   }
 
-  const pending = new TinyQueue(turns, (a, b) => bySeniority(a.member, b.member));
+  const claiming = claimants(state);
+  const claims = ({ member }: Turn): number => Number(claiming.has(member.key));
+  const pending = new TinyQueue(turns, (a, b) => claims(b) - claims(a) || bySeniority(a.member, b.member));
   const blocked = new Map<string, boolean>();
   for (let turn = pending.pop(); turn && !pass.full; turn = pending.pop()) {
     const workload = state.workloads.get(turn.member.key);

@@ -6,7 +6,7 @@ import { bookingOf } from './runs';
 import { withoutRun, type Candidate } from './search/candidate';
 import { refuseNode } from './search/filters';
 import type { Fleet } from './search/fleet';
-import { holders } from './search/holders';
+import { holders, isAttainable } from './search/holders';
 import { codesOf, describeGpus, summarise, type RefusalCounts } from './search/refusal';
 import type { Request } from './search/request';
 import { headroomScore } from './search/scores';
@@ -101,13 +101,14 @@ function giveUpReservation(pass: Pass, workload: Workload, why: Reason, node: st
 function nodeToReserve({ fleet, state }: Pass, request: Request): Candidate | undefined {
   let best: Candidate | undefined;
   for (const node of holders(fleet, request, 'ready')) {
+    if (!isAttainable(node, request)) continue;
     if (best && headroomScore(node) <= headroomScore(best)) continue;
     if (fitsBesideServices(state, node, request)) best = node;
   }
   return best;
 }
 
-/** Replicas do not finish, so a node is worth waiting for only if the request fits in what they leave. */
+/** The whole test of every filter, on the node as its replicas alone would leave it. */
 function fitsBesideServices(state: State, node: Candidate, request: Request): boolean {
   const leaving = runsOf(state, state.nodes.get(node.id)?.runs ?? []).filter(
     (run) => run.job !== undefined || run.stop,

@@ -71,6 +71,7 @@ function makeRoom(pass: Pass, service: Service, { replacements }: ServicePlan, p
   if (next)
     pass.stop(next.run, {
       ...next.why,
+      stopsFirst: true,
       message: `${next.why.message} It stops first, since no node has room for both.`,
     });
 }

@@ -33,6 +33,8 @@ export interface Candidate {
   /** When empty, within the policy's fill limit. */
   usable: Room;
   free: Room;
+  /** What would be free once every job here had ended. */
+  attainable: Resources;
   devices: Device[];
   ports: number[];
   runs: number;

@@ -28,20 +28,25 @@ export function* holders(fleet: Fleet, request: Request, among: 'ready' | 'all')
   }
 }
 
-/** Whether a ready node that the task has not failed on could hold it. */
+/** Replicas do not finish, so a node is worth waiting for only if the request fits in what they leave. */
+export function isAttainable({ attainable }: Candidate, { limits }: Request): boolean {
+  return limits.cpuMillis <= attainable.cpuMillis && limits.memoryBytes <= attainable.memoryBytes;
+}
+
+/** Whether a ready node that the task has not failed on is worth waiting for. */
 export function hasUntriedHolder(fleet: Fleet, request: Request): boolean {
-  for (const { id } of holders(fleet, request, 'ready')) {
-    if (!request.shunned.includes(id)) return true;
+  for (const node of holders(fleet, request, 'ready')) {
+    if (!request.shunned.includes(node.id) && isAttainable(node, request)) return true;
   }
   return false;
 }
 
-/** The most memory, up to `wantedBytes`, that a ready node which could hold the request has to give. */
+/** The most memory, up to `wantedBytes`, that some ready node could give the request once its jobs had ended. */
 export function largestMemoryBytes(fleet: Fleet, request: Request, wantedBytes: number): number {
   let largestBytes = request.limits.memoryBytes;
   const ceilingBytes = Math.max(...suitablePools(fleet, request, 'ready').map(({ root }) => root.usable.memoryBytes));
-  for (const { usable } of holders(fleet, request, 'ready')) {
-    largestBytes = Math.max(largestBytes, usable.memoryBytes);
+  for (const { attainable } of holders(fleet, request, 'ready')) {
+    if (attainable.cpuMillis >= request.limits.cpuMillis) largestBytes = Math.max(largestBytes, attainable.memoryBytes);
     if (largestBytes >= Math.min(wantedBytes, ceilingBytes)) break;
   }
   return Math.min(largestBytes, wantedBytes);

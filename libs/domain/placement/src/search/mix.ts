@@ -30,13 +30,13 @@ export function shapeKey({ cpuMillis, memoryBytes, gpu }: Shape): string {
   return `${cpuMillis} ${memoryBytes} ${devices}`;
 }
 
-/** Counts requests as they arrive. The mix is drawn again when they have grown by a quarter, or by 2,000. */
+/** Counts requests as they arrive. The mix is drawn again when they have grown by half, or by 4,000. */
 export function countRequests(demand: Demand, shape: Shape, count: number): void {
   if (count === 0) return;
   const key = shapeKey(shape);
   demand.counts.set(key, { shape, count: count + (demand.counts.get(key)?.count ?? 0) });
   demand.total += count;
-  if (demand.total - demand.totalInMix >= Math.min(demand.totalInMix / 4, 2000)) redraw(demand);
+  if (demand.total - demand.totalInMix >= Math.min(demand.totalInMix / 2, 4000)) redraw(demand);
 }
 
 function redraw(demand: Demand): void {

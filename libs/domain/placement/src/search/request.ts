@@ -23,7 +23,10 @@ export interface Request {
   refuseExtra?: (node: Candidate) => Refusal | undefined;
 }
 
-/** With an image or a module, `command` holds its arguments, and is no program to start on the host. */
+/**
+ * Beside a module, `command` is both its argument list and the native program for nodes without wasm. Beside an image
+ * it names a program inside that image, which must never start on the host.
+ */
 export function runtimesOf({ command, image, wasm }: Launch): Runtime[] {
   const runtimes: Runtime[] = [];
   if (wasm !== undefined) runtimes.push('wasm');
