@@ -1,4 +1,4 @@
-import { dueKeys, noteChange, remind } from '@berth/contracts';
+import { dueBy, noteChange, remind } from '@berth/contracts';
 import type { Moment, State } from './state';
 
 /* The workloads' agenda. A workload may have several reminders, so their keys are its own plus a topic. */
@@ -23,6 +23,9 @@ export function remindRoom(state: State, topic: string, atMs: number, moment: Mo
 }
 
 export function dueWorkloads(state: State, nowMs: number): { keys: Set<string>; roomChanged: boolean } {
-  const keys = new Set(dueKeys(state.agendas.workloads, nowMs).map((key) => key.split(' ', 1).join()));
+  // Unsorted, since turns go by seniority.
+  const { changed, reminders } = state.agendas.workloads;
+  const keys = new Set(changed.keys());
+  for (const { key } of dueBy(reminders, nowMs)) keys.add(key.slice(0, key.indexOf(' ')));
   return { roomChanged: keys.delete(ROOM), keys };
 }

@@ -25,7 +25,7 @@ export function decideWorkloads(pass: Pass): void {
   }
 
   const claiming = claimants(state);
-  const claims = ({ member }: Turn): number => Number(claiming.has(member.key));
+  const claims = ({ member }: Turn): number => Number(claiming.size > 0 && claiming.has(member.key));
   const pending = new TinyQueue(turns, (a, b) => claims(b) - claims(a) || bySeniority(a.member, b.member));
   const blocked = new Map<string, boolean>();
   for (let turn = pending.pop(); turn && !pass.full; turn = pending.pop()) {

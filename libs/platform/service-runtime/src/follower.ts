@@ -67,8 +67,8 @@ export class Follower<State> extends EventEmitter<{ event: [StoredEvent]; page: 
         if (event.source === ownSource) this.progress.decided = event.position;
         this.emit('event', event);
       }
-      if (page.length > 0) this.emit('page');
       more = page.length === PAGE_SIZE;
+      if (page.length > 0) this.emit('page');
     }
   }
 

@@ -7,9 +7,8 @@ import { Loop } from './loop';
 
 /** Under load, one write covers this much of the log, and an item that changes often is stored once. */
 const GATHER_MS = 40;
-/** During a burst of decisions the lists wait, for this long after each full batch and no longer than the limit. */
-const HOLD_BACK_MS = 1500;
-const MAX_STALE_MS = 10_000;
+/** The longest that the lists wait for a burst of decisions to end. */
+const MAX_HELD_MS = 10_000;
 const UPKEEP_EVERY_MS = MINUTE_MS;
 const SNAPSHOT_AFTER_EVENTS = 10_000;
 
@@ -17,8 +16,7 @@ const SNAPSHOT_AFTER_EVENTS = 10_000;
 export class Recorder<State> extends Loop {
   private readonly touched = new Map<string, { item: Touched; first: number; last: number }>();
   private checkpoint = 0;
-  private writtenAtMs = 0;
-  private heldUntilMs = 0;
+  private heldUntilMs: number | undefined;
   private upkeep = { position: 0, atMs: performance.now() };
 
   constructor(
@@ -44,9 +42,11 @@ export class Recorder<State> extends Loop {
     this.upkeep.position = this.follower.folded.position;
   }
 
-  /** Leaves the processor to the decider, which has more to do. */
-  holdBack(): void {
-    this.heldUntilMs = Math.min(performance.now() + HOLD_BACK_MS, this.writtenAtMs + MAX_STALE_MS);
+  /** While the decider has more to do than one batch holds, the processor is left to it. */
+  holdBack(held: boolean): void {
+    if (held === (this.heldUntilMs !== undefined)) return;
+    this.heldUntilMs = held ? performance.now() + MAX_HELD_MS : undefined;
+    this.wake();
   }
 
   override async stop(): Promise<void> {
@@ -57,7 +57,8 @@ export class Recorder<State> extends Loop {
   private async record(): Promise<number> {
     const { position, timeMs } = this.follower.folded;
     if (position <= this.checkpoint) return UPKEEP_EVERY_MS;
-    if (performance.now() < this.heldUntilMs) return this.heldUntilMs - performance.now();
+    const heldForMs = (this.heldUntilMs ?? 0) - performance.now();
+    if (heldForMs > 0) return heldForMs;
 
     const upkeepDue = performance.now() - this.upkeep.atMs >= UPKEEP_EVERY_MS;
     if (upkeepDue && position - this.upkeep.position >= SNAPSHOT_AFTER_EVENTS) await this.writeWithSnapshot();
@@ -89,7 +90,7 @@ export class Recorder<State> extends Loop {
     // If nothing is written, another instance has already come further.
     await writeViews(this.connections.database, this.follower.snapshotKey.service, range, changes);
     this.checkpoint = range.to;
-    this.writtenAtMs = performance.now();
+    if (this.heldUntilMs !== undefined) this.heldUntilMs = performance.now() + MAX_HELD_MS;
     for (const [key, { last }] of this.touched) {
       if (last <= range.to) this.touched.delete(key);
     }

@@ -84,12 +84,11 @@ export class Runtime<State> implements OnModuleInit, OnApplicationShutdown {
     const { follower, decider } = this;
     await follower.catchUp();
     const { epoch } = this.leadership;
+    const pass = epoch === undefined ? undefined : decidePass(decider, follower.folded, Date.now());
+    this.recorder.holdBack(pass?.batch.full ?? false);
     if (epoch === undefined) return POLL_EVERY_MS;
-
-    const pass = decidePass(decider, follower.folded, Date.now());
     if (!pass) return Math.min(POLL_EVERY_MS, (decider.wakeAt(follower.folded.state) ?? Infinity) - Date.now());
 
-    if (pass.batch.full) this.recorder.holdBack();
     const source = sources.service(decider.name);
     const result = await this.connections.log.append(
       pass.decisions.map((decision) => ({ ...decision, source })),

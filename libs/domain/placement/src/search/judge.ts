@@ -2,7 +2,7 @@ import { compareText, type Policy } from '@berth/contracts';
 import type { Candidate, Traits } from './candidate';
 import type { Fleet } from './fleet';
 import type { Mix } from './mix';
-import { packStrategy } from './pack';
+import { PackStrategy } from './pack';
 import type { Request } from './request';
 import { familiarityScore, overrideScore, rulesScore, spreadScore, wasmScore, type Crowding } from './scores';
 import { spreadStrategy, type Strategy } from './strategy';
@@ -52,7 +52,7 @@ export class Judge {
     const { policy, mix, fleet } = circumstances;
     const { limits, gpu } = request;
     const shape = { cpuMillis: limits.cpuMillis, memoryBytes: limits.memoryBytes, gpu };
-    this.strategy = policy.strategy === 'pack' ? packStrategy(shape, mix, fleet) : spreadStrategy(request);
+    this.strategy = policy.strategy === 'pack' ? new PackStrategy(shape, mix, fleet) : spreadStrategy(request);
   }
 
   rank(node: Candidate): Rank {

@@ -3,17 +3,17 @@ import { afterTaking, freeGpuMillis, WHOLE_GPU, type Candidate, type Device, typ
 import { hasRoom } from './filters';
 import type { Fleet } from './fleet';
 import { canServe, sharesOf, tightestDevices } from './gpus';
-import { shapeKey, type Mix, type Shape } from './mix';
+import type { Mix, Shape } from './mix';
+import { column, PackMemo, ROW_LENGTH, type Shadow, type ShapeMemo } from './pack-memo';
 import { scarcityScores } from './scarcity';
 import { bounded, POINTS_PER_GPU } from './scores';
-import { Stranding } from './stranding';
+import type { Stranding } from './stranding';
 import type { Strategy } from './strategy';
 import { better, NO_BEST, type Best, type Branch } from './tree';
 
 /** What each GPU left free adds to the cost, so that near ties go to the fuller node. */
 const TIGHTNESS = 0.001;
-/** A memo is dropped when it has scored this many fits. */
-const MAX_FITS = 200_000;
+const NO_CHILDREN: readonly Shadow[] = [];
 
 interface Fit {
   points: number;
@@ -21,107 +21,92 @@ interface Fit {
   deviceFreeMillis?: number;
 }
 
-/** What nodes in one and the same state share. */
-interface Group {
-  stranded: number;
-  /** By the number of the shape. */
-  fits: (Fit | undefined)[];
-}
-
-/** A branch's best node for one shape. It holds for as long as the tree still has that very branch. */
-interface Shadow {
-  branch: Branch;
-  best: Best;
-  children: (Shadow | undefined)[];
-  /** One for each node of a leaf. */
-  scores: Best[];
-}
-
-/** The scores under one mix. Mixes, nodes and branches never change in place, so this cannot alter a decision. */
-class Memo {
-  readonly stranding: Stranding;
-  fits = 0;
-  private readonly groups = new Map<string, Group>();
-  private readonly groupOfNode = new WeakMap<Candidate, Group>();
-  private readonly shapes = new Map<string, { number: number; shadows: Map<string, Shadow> }>();
-
-  constructor(mix: Mix) {
-    this.stranding = new Stranding(mix);
-  }
-
-  shapeOf(shape: Shape): { number: number; shadows: Map<string, Shadow> } {
-    const key = shapeKey(shape);
-    const known = this.shapes.get(key) ?? { number: this.shapes.size, shadows: new Map<string, Shadow>() };
-    this.shapes.set(key, known);
-    return known;
-  }
-
-  groupOf(node: Candidate): Group {
-    let group = this.groupOfNode.get(node);
-    if (group) return group;
-    const { free, usable, devices } = node;
-    const gpus = devices
-      .map(({ model, memoryBytes = 0, freeMillis }) => `${freeMillis} ${memoryBytes} ${model}`)
-      .sort();
-    const key = `${free.cpuMillis} ${free.memoryBytes} ${usable.cpuMillis} ${usable.memoryBytes} ${gpus.join('\0')}`;
-    group = this.groups.get(key) ?? { stranded: this.stranding.of(node, free, devices), fits: [] };
-    this.groups.set(key, group);
-    this.groupOfNode.set(node, group);
-    return group;
-  }
-}
-
-const memos = new WeakMap<Mix, Memo>();
-
-function memoOf(mix: Mix): Memo {
-  let memo = memos.get(mix);
-  if (!memo || memo.fits > MAX_FITS) memos.set(mix, (memo = new Memo(mix)));
-  return memo;
-}
-
 /** Prefers the node, and the device, where a request strands the least capacity for the requests seen so far. */
-export function packStrategy(shape: Shape, mix: Mix, fleet: Fleet): Strategy {
-  const { gpu } = shape;
-  const memo = memoOf(mix);
-  const { number, shadows } = memo.shapeOf(shape);
+export class PackStrategy implements Strategy {
+  readonly name = 'packing';
+  readonly scarcity: (traits: Traits) => number;
+  private readonly memo: PackMemo;
+  private readonly known: ShapeMemo;
+  /** The shadows of the branches that a search may ask about next. */
+  private readonly frontier = new Map<Branch, Shadow>();
 
-  const fitOf = (node: Candidate): Fit => {
-    const { fits, stranded } = memo.groupOf(node);
-    if (!fits[number]) memo.fits += 1;
-    return (fits[number] ??= bestFit(node, shape, stranded, memo.stranding));
-  };
+  constructor(
+    private readonly shape: Shape,
+    mix: Mix,
+    fleet: Fleet,
+  ) {
+    this.memo = PackMemo.of(mix);
+    this.known = this.memo.shapeOf(shape);
+    this.scarcity = scarcityScores(shape.gpu, this.memo.stranding, fleet);
+  }
 
-  const open = new Map<Branch, Shadow>();
-  const shade = (branch: Branch, before: Shadow | undefined): Shadow => {
+  fit(node: Candidate): number {
+    return this.pointsOf(this.memo.groupOf(node), node);
+  }
+
+  /** A search asks about a pool's root first, and after that only about the children of what it has asked about. */
+  ceiling(branch: Branch, { key }: Traits): Best {
+    let shadow = this.frontier.get(branch);
+    if (!shadow) this.known.shadows.set(key, (shadow = this.shade(branch, this.known.shadows.get(key))));
+    for (const child of shadow.children) if (child) this.frontier.set(child.branch, child);
+    return shadow;
+  }
+
+  devices(node: Candidate): GpuShare[] | undefined {
+    const { gpu } = this.shape;
+    return (
+      gpu &&
+      devicesFor(
+        node.devices,
+        gpu,
+        bestFit(node, this.shape, this.strandedOn(node), this.memo.stranding).deviceFreeMillis,
+      )
+    );
+  }
+
+  private strandedOn(node: Candidate): number {
+    return this.memo.stranded[this.memo.groupOf(node)] ?? 0;
+  }
+
+  private pointsOf(group: number, member: Candidate): number {
+    const { points } = this.known;
+    while (points.length <= group) points.push(NaN);
+    const known = points[group] ?? NaN;
+    if (!Number.isNaN(known)) return known;
+    return (points[group] = bestFit(member, this.shape, this.strandedOn(member), this.memo.stranding).points);
+  }
+
+  private shade(branch: Branch, before: Shadow | undefined): Shadow {
     if (before?.branch === branch) return before;
-    if (!hasRoom(branch.free, shape)) return { branch, best: NO_BEST, children: [], scores: [] };
-    const children = branch.children.map((child, slot) => child && shade(child, before?.children[slot]));
-    const scores = branch.nodes.map((node, slot) => {
-      const known = before?.branch.nodes[slot] === node ? before.scores[slot] : undefined;
-      return (
-        known ?? (hasRoom(node.free, shape) ? { points: node.reputation + fitOf(node).points, id: node.id } : NO_BEST)
-      );
-    });
-    let best = scores.reduce(better, NO_BEST);
-    for (const child of children) if (child) best = better(best, child.best);
-    return { branch, best, children, scores };
-  };
+    let best = NO_BEST;
+    let children: Shadow['children'] = NO_CHILDREN;
+    if (hasRoom(branch.free, this.shape)) {
+      if (branch.nodes.length > 0) best = this.bestOfLeaf(branch);
+      else children = branch.children.map((child, slot) => child && this.shade(child, before?.children[slot]));
+      for (const child of children) if (child) best = better(best, child);
+    }
+    return { points: best.points, id: best.id, branch, children };
+  }
 
-  // A search asks about a pool's root first, and after that only about the children of what it has asked about.
-  const ceiling = (branch: Branch, { key }: Traits): Best => {
-    let shadow = open.get(branch);
-    if (!shadow) shadows.set(key, (shadow = shade(branch, shadows.get(key))));
-    for (const child of shadow.children) if (child) open.set(child.branch, child);
-    return shadow.best;
-  };
-
-  return {
-    name: 'packing',
-    fit: (node) => fitOf(node).points,
-    ceiling,
-    scarcity: scarcityScores(gpu, memo.stranding, fleet),
-    devices: (node) => gpu && devicesFor(node.devices, gpu, fitOf(node).deviceFreeMillis),
-  };
+  private bestOfLeaf(branch: Branch): Best {
+    const { nodes, figures } = this.memo.leafOf(branch);
+    const { cpuMillis, memoryBytes, gpu } = this.shape;
+    const gpuColumn = gpu?.millis === WHOLE_GPU ? column.wholeGpus : column.gpuMillis;
+    const gpuWanted = (gpu?.millis === WHOLE_GPU ? gpu.count : gpu?.millis) ?? -Infinity;
+    let bestPoints = -Infinity;
+    let bestNode: Candidate | undefined;
+    for (let slot = 0, row = 0; slot < nodes.length; slot++, row += ROW_LENGTH) {
+      const node = nodes[slot];
+      if (!node || (figures[row + gpuColumn] ?? 0) < gpuWanted) continue;
+      if ((figures[row + column.cpuMillis] ?? 0) < cpuMillis || (figures[row + column.memoryBytes] ?? 0) < memoryBytes)
+        continue;
+      const points = (figures[row + column.reputation] ?? 0) + this.pointsOf(figures[row + column.group] ?? 0, node);
+      if (points <= bestPoints) continue;
+      bestPoints = points;
+      bestNode = node;
+    }
+    return bestNode ? { points: bestPoints, id: bestNode.id } : NO_BEST;
+  }
 }
 
 function devicesFor(devices: readonly Device[], gpu: GpuRequest, freeMillis: number | undefined): GpuShare[] {

@@ -40,7 +40,6 @@ export function put(root: Branch | undefined, id: string, node: Candidate | unde
       const slot = slotOf(hash, depth);
       return sumUp([], branch.children.with(slot, descend(branch.children[slot], depth + 1)));
     }
-    // The others keep their slots, which lets a cache see at a glance what has changed.
     const nodes = branch?.nodes ?? [];
     const found = nodes.findIndex((other) => other.id === id);
     return grow(nodes.toSpliced(found < 0 ? nodes.length : found, 1, ...(node ? [node] : [])), depth);
