@@ -33,6 +33,10 @@ export function formatDuration(durationMs: number): string {
   return parts.slice(0, 2).join('');
 }
 
+let lastFormatted = { timeMs: NaN, text: '' };
+
+/** The events of one batch share a time, and writing it out is slow. */
 export function formatTime(timeMs: number): string {
-  return new Date(timeMs).toISOString();
+  if (timeMs !== lastFormatted.timeMs) lastFormatted = { timeMs, text: new Date(timeMs).toISOString() };
+  return lastFormatted.text;
 }

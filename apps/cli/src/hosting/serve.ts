@@ -1,8 +1,12 @@
+import { constants, getPriority, setPriority } from 'node:os';
 import { InputError } from '@berth/contracts';
 import { DEFAULT_API_PORT, externalServers, LOOPBACK } from '@berth/launcher';
 import type { RunningApp, ServerUrls } from '@berth/service-runtime';
 import { hostApp } from './host-app';
 import type { Part } from './parts';
+
+/** Nothing waits on what these learn, so on a busy machine they yield to placement and the API. */
+const BACKGROUND_PARTS: readonly Part[] = ['reputation', 'sizing'];
 
 const starters: Record<Part, (servers: ServerUrls, port: number) => Promise<RunningApp>> = {
   placement: async (servers) => (await import('@berth/placement-app')).start(servers),
@@ -25,5 +29,9 @@ export async function serve(part: Part, port?: number): Promise<void> {
       hint: '`berth serve` needs both BERTH_DATABASE_URL and BERTH_NATS_URL. `berth up` starts servers of its own.',
     });
   }
-  await hostApp(() => starters[part]({ databaseUrl, natsUrl }, port ?? DEFAULT_API_PORT));
+  await hostApp(async () => {
+    const app = await starters[part]({ databaseUrl, natsUrl }, port ?? DEFAULT_API_PORT);
+    if (BACKGROUND_PARTS.includes(part)) setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
+    return app;
+  });
 }

@@ -75,6 +75,8 @@ function encodedBytes(value: unknown): number {
 }
 
 function oversized({ spec }: Document): Flaw[] {
+  // A UTF-16 unit takes at most three bytes, so most documents need no encoding.
+  if (3 * JSON.stringify(spec).length <= limits.documentBytes) return [];
   const bytes = encodedBytes(spec);
   if (bytes <= limits.documentBytes) return [];
   const parts = Object.entries('template' in spec ? spec.template.launch : spec);

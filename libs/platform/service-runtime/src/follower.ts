@@ -14,7 +14,7 @@ interface Progress<State> {
 }
 
 /** Keeps a decider's state level with the log. Emits `event` after folding each one. */
-export class Follower<State> extends EventEmitter<{ event: [StoredEvent]; page: [] }> {
+export class Follower<State> extends EventEmitter<{ event: [StoredEvent]; page: [more: boolean] }> {
   readonly snapshotKey: SnapshotKey;
   private progress: Progress<State>;
 
@@ -68,7 +68,7 @@ export class Follower<State> extends EventEmitter<{ event: [StoredEvent]; page: 
         this.emit('event', event);
       }
       more = page.length === PAGE_SIZE;
-      if (page.length > 0) this.emit('page');
+      if (page.length > 0) this.emit('page', more);
     }
   }
 

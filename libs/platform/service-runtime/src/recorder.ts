@@ -25,7 +25,7 @@ export class Recorder<State> extends Loop {
     private readonly connections: Connections,
   ) {
     super('Writing the read models', connections.logger, () => this.record());
-    follower.on('page', () => this.wake());
+    follower.on('page', (more) => (more ? this.holdBack(true) : this.wake()));
     follower.on('event', (event) => {
       if (event.position <= this.checkpoint) return;
       for (const item of projection(follower.folded.state, event)) {
@@ -42,7 +42,7 @@ export class Recorder<State> extends Loop {
     this.upkeep.position = this.follower.folded.position;
   }
 
-  /** While the decider has more to do than one batch holds, the processor is left to it. */
+  /** While there is more to fold or decide than one page or batch holds, the processor is left to that. */
   holdBack(held: boolean): void {
     if (held === (this.heldUntilMs !== undefined)) return;
     this.heldUntilMs = held ? performance.now() + MAX_HELD_MS : undefined;

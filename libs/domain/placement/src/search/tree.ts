@@ -1,3 +1,4 @@
+import { sameResources } from '@berth/contracts';
 import { freeGpuMillis, type Candidate, type Room } from './candidate';
 import { standing } from './scores';
 
@@ -38,10 +39,14 @@ export function put(root: Branch | undefined, id: string, node: Candidate | unde
   const descend = (branch: Branch | undefined, depth: number): Branch | undefined => {
     if (branch?.children.length) {
       const slot = slotOf(hash, depth);
-      return sumUp([], branch.children.with(slot, descend(branch.children[slot], depth + 1)));
+      const [before, after] = [branch.children[slot], descend(branch.children[slot], depth + 1)];
+      return sumUp([], branch.children.with(slot, after), before?.usable === after?.usable ? branch.usable : undefined);
     }
     const nodes = branch?.nodes ?? [];
     const found = nodes.findIndex((other) => other.id === id);
+    const before = nodes[found];
+    if (node && before && sameRoom(before.usable, node.usable))
+      return sumUp(nodes.with(found, node), [], branch?.usable);
     return grow(nodes.toSpliced(found < 0 ? nodes.length : found, 1, ...(node ? [node] : [])), depth);
   };
   return descend(root, 0);
@@ -56,37 +61,43 @@ function grow(nodes: Candidate[], depth: number): Branch | undefined {
   );
 }
 
-function sumUp(nodes: Candidate[], children: (Branch | undefined)[]): Branch | undefined {
-  const branch: Branch = {
-    size: 0,
-    free: noRoom(),
-    usable: noRoom(),
-    freeGpuMillis: 0,
-    best: NO_BEST,
-    nodes,
-    children,
-  };
-  const include = (part: Candidate | Branch, size: number, gpuMillis: number, best: Best): void => {
-    branch.size += size;
-    branch.freeGpuMillis += gpuMillis;
-    branch.best = better(branch.best, best);
-    widen(branch.free, part.free);
-    widen(branch.usable, part.usable);
-  };
-  for (const node of nodes) include(node, 1, freeGpuMillis(node.devices), { points: standing(node), id: node.id });
-  for (const child of children) if (child) include(child, child.size, child.freeGpuMillis, child.best);
-  return branch.size > 0 ? branch : undefined;
+/** `usable` is given where it is known not to have changed, as after a booking. */
+function sumUp(nodes: Candidate[], children: (Branch | undefined)[], usable?: Room): Branch | undefined {
+  const parts = nodes.length > 0 ? nodes : children.filter((child) => child !== undefined);
+  let [size, gpuMillis, best] = [nodes.length, 0, NO_BEST];
+  for (const node of nodes) {
+    const points = standing(node);
+    gpuMillis += freeGpuMillis(node.devices);
+    if (points >= best.points) best = better(best, { points, id: node.id });
+  }
+  for (const child of children) {
+    if (!child) continue;
+    size += child.size;
+    gpuMillis += child.freeGpuMillis;
+    best = better(best, child.best);
+  }
+  if (size === 0) return undefined;
+  const free = widest(parts, 'free');
+  return { size, free, usable: usable ?? widest(parts, 'usable'), freeGpuMillis: gpuMillis, best, nodes, children };
 }
 
-function noRoom(): Room {
-  return { cpuMillis: -Infinity, memoryBytes: -Infinity, wholeGpus: 0, gpuMillis: 0 };
+function widest(parts: readonly (Candidate | Branch)[], kind: 'free' | 'usable'): Room {
+  let cpuMillis = -Infinity;
+  let memoryBytes = -Infinity;
+  let wholeGpus = 0;
+  let gpuMillis = 0;
+  for (const part of parts) {
+    const room = kind === 'free' ? part.free : part.usable;
+    cpuMillis = Math.max(cpuMillis, room.cpuMillis);
+    memoryBytes = Math.max(memoryBytes, room.memoryBytes);
+    wholeGpus = Math.max(wholeGpus, room.wholeGpus);
+    gpuMillis = Math.max(gpuMillis, room.gpuMillis);
+  }
+  return { cpuMillis, memoryBytes, wholeGpus, gpuMillis };
 }
 
-function widen(room: Room, other: Room): void {
-  room.cpuMillis = Math.max(room.cpuMillis, other.cpuMillis);
-  room.memoryBytes = Math.max(room.memoryBytes, other.memoryBytes);
-  room.wholeGpus = Math.max(room.wholeGpus, other.wholeGpus);
-  room.gpuMillis = Math.max(room.gpuMillis, other.gpuMillis);
+function sameRoom(a: Room, b: Room): boolean {
+  return sameResources(a, b) && a.wholeGpus === b.wholeGpus;
 }
 
 function slotOf(hash: number, depth: number): number {
