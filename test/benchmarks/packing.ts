@@ -2,7 +2,7 @@
 // npm run bench -- packing DATA [SEEDS [MIX…]]
 import { jobSubmitted, policyApplied, seeded } from '@berth/builders';
 import { beginFold, decidePass, foldEvent, type Draft } from '@berth/contracts';
-import { placement } from '@berth/placement';
+import { decideWatched, placement } from '@berth/placement';
 import { alibabaNodes, alibabaPods, resourcesOf, type Pod } from '../support/bench-data';
 import { Ledger } from '../support/ledger';
 
@@ -84,7 +84,7 @@ function bestFit() {
   };
 }
 
-function berth(timing: { ms: number; pods: number }) {
+function berth(timing: { choosingMs: number; ms: number; pods: number }) {
   const { hosts, fits, book } = plainFleet();
   const hostById = new Map(hosts.map((host) => [host.id, host]));
   const [folded, ledger] = [beginFold(placement), new Ledger()];
@@ -103,7 +103,8 @@ function berth(timing: { ms: number; pods: number }) {
   return (pod: Pod, serial: number) => {
     append(jobSubmitted(`pod-${serial}`, { resources: resourcesOf(pod) }));
     const startMs = performance.now();
-    const pass = decidePass(placement, folded, 0);
+    const chosen = () => (timing.choosingMs += performance.now() - startMs);
+    const pass = decidePass({ ...placement, decide: (state, nowMs) => decideWatched(state, nowMs, chosen) }, folded, 0);
     timing.ms += performance.now() - startMs;
     timing.pods += 1;
     commit(pass);
@@ -126,11 +127,12 @@ const meanOf = (runs: number[][]) =>
 
 console.log(`Percent of ${capacityMillis / 1000} GPUs allocated at 100% / 130% demand, mean of ${seeds.length} seeds`);
 for (const name of process.argv.length > 4 ? process.argv.slice(4) : Object.keys(mixes)) {
-  const [pods, timing] = [mixes[name](), { ms: 0, pods: 0 }];
+  const [pods, timing] = [mixes[name](), { choosingMs: 0, ms: 0, pods: 0 }];
   const ours = meanOf(seeds.map((seed) => allocation(arrivals(pods, seed), berth(timing))));
   const baseline = meanOf(seeds.map((seed) => allocation(arrivals(pods, seed), bestFit())));
+  const [choosing, whole] = [timing.choosingMs, timing.ms].map((ms) => ((1000 * ms) / timing.pods).toFixed(0));
   console.log(
-    `${name.padEnd(15)} Berth ${ours}   BestFit ${baseline}   ${((1000 * timing.ms) / timing.pods).toFixed(0)} µs to decide on a pod`,
+    `${name.padEnd(15)} Berth ${ours}   BestFit ${baseline}   ${choosing} µs to choose, ${whole} µs for the whole pass`,
   );
 }
 console.log('No node or device was over-booked, and every pod that fitted somewhere was placed.');

@@ -1,6 +1,6 @@
 export { agreedHoldings, compareHoldings, unconfirmedCommands } from './holdings';
 export { isObserver } from './indexing';
-export { placement } from './placement';
+export { decideWatched, placement } from './placement';
 export type { State as PlacementState } from './state';
 export { projectPlacement } from './views';
 export { explainRun, explainWait } from './explain';

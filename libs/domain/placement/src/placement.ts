@@ -30,6 +30,11 @@ export function runPass(pass: Pass): Decision[] {
   return pass.decisions;
 }
 
+/** `decide`, with a call at the moment when each search ends. Benchmarks time the choice of a node by it. */
+export function decideWatched(state: State, nowMs: number, onSearched: () => void): Decision[] {
+  return runPass(new Pass(state, nowMs, onSearched));
+}
+
 /** Turns the difference between what is wanted and what runs into commands. It alone books capacity. */
 export const placement: Decider<State> = {
   name: 'placement',

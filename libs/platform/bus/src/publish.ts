@@ -22,32 +22,37 @@ export async function publishDecisions(
 ): Promise<void> {
   if (decisions.length === 0) return;
   const reply = createInbox();
-  const acknowledgements = bus.subscribe(reply, { max: decisions.length });
-  for (const decision of decisions) {
-    const body = encode(decision);
-    if (isCommand(decision)) sendCommand(bus, decision, body);
-    // A decision's id holds the log's id, so it is unique across restored histories too.
-    const header = headers();
-    header.set('Nats-Msg-Id', decision.id);
-    bus.publish(subjects.decision(decision.type), body, { reply, headers: header });
-  }
-
-  const timer = setTimeout(() => acknowledgements.unsubscribe(), ACKNOWLEDGED_WITHIN_MS);
   let stored = 0;
+  let refusal: string | undefined;
+  let finish = (): void => undefined;
+  const finished = new Promise<void>((resolve) => (finish = resolve));
+  const acknowledgements = bus.subscribe(reply, {
+    callback: (error, acknowledgement) => {
+      refusal ??= error?.message ?? refusalIn(acknowledgement);
+      if (refusal !== undefined || ++stored === decisions.length) finish();
+    },
+  });
+  const timer = setTimeout(finish, ACKNOWLEDGED_WITHIN_MS);
   try {
-    for await (const acknowledgement of acknowledgements) {
-      checkStored(acknowledgement);
-      stored += 1;
+    // The client encodes the header at once, so one serves for all.
+    const options = { reply, headers: headers() };
+    for (const decision of decisions) {
+      const body = encode(decision);
+      if (isCommand(decision)) sendCommand(bus, decision, body);
+      // A decision's id holds the log's id, so it is unique across restored histories too.
+      options.headers.set('Nats-Msg-Id', decision.id);
+      bus.publish(subjects.decision(decision.type), body, options);
     }
+    await finished;
   } finally {
     clearTimeout(timer);
     acknowledgements.unsubscribe();
   }
-  if (stored < decisions.length) throw new Error('The stream of decisions did not acknowledge them all.');
+  if (stored < decisions.length) throw new Error(`The stream did not take every decision: ${refusal ?? 'no answer'}.`);
 }
 
-function checkStored(acknowledgement: Msg): void {
-  if (acknowledgement.data.length === 0) throw new Error('There is no stream of decisions.');
-  const { error } = acknowledgement.json<{ error?: { description: string } }>();
-  if (error) throw new Error(`The stream refused a decision: ${error.description}.`);
+function refusalIn({ data }: Msg): string | undefined {
+  if (data.length === 0) return 'there is no such stream';
+  const text = Buffer.from(data.buffer, data.byteOffset, data.length).toString();
+  return (JSON.parse(text) as { error?: { description: string } }).error?.description;
 }
