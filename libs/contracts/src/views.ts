@@ -104,6 +104,8 @@ export interface RunView extends Pick<Outcome, 'exitCode' | 'message' | 'memoryP
   job?: string;
   index?: number;
   attempt?: number;
+  /** A spare run of a job with redundancy, which gives way to other work. */
+  extra?: boolean;
   revision?: number;
   gpus?: GpuShare[];
   assignedAt?: string;

@@ -44,12 +44,17 @@ export function liveDemand({ services, jobs, runs, profiles }: LiveState): Deman
     if (!app) notes.add('Left out, as their profiles do not exist', name);
     return app ?? [];
   });
-  const tasks = runs.filter(({ job }) => job !== undefined);
+  const tasks = needed(runs).filter(({ job }) => job !== undefined);
   for (const { workload, gpus = [] } of tasks) if (gpus.length > 0) notes.add('Not modelled (GPUs)', workload);
   for (const { name, tasks, running, succeeded, failed } of jobs) {
     if (tasks > running + succeeded + failed) notes.add('Left out, the tasks that still wait in', name);
   }
   return { apps: gather([...apps, ...tasks.map(appOfRun)]), daemons: [], notes: notes.lines() };
+}
+
+/** An extra run gives way to any other work, so it needs no room of its own. */
+function needed(runs: RunView[]): RunView[] {
+  return runs.filter(({ extra }) => !extra);
 }
 
 function appOfRun({ workload, limits }: RunView): App {
@@ -74,7 +79,7 @@ export function checkLiveFleet({ nodes, runs, services }: LiveState, { survive, 
     services.map(({ id, template }) => [id, typeof template.launch.port === 'number' ? 1 : template.maxPerNode]),
   );
   const podsOn = new Map(nodes.map(({ id }) => [id, new Map<App, number>()]));
-  for (const alike of groupBy(runs, (run) => `${run.workload} ${loadKey(appOfRun(run).request)}`).values()) {
+  for (const alike of groupBy(needed(runs), (run) => `${run.workload} ${loadKey(appOfRun(run).request)}`).values()) {
     const [first] = alike;
     const app = {
       ...appOfRun(first),

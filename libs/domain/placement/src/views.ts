@@ -127,6 +127,7 @@ function runView(run: Run, timeMs: number): RunView {
     gpus,
     port,
     position,
+    extra: run.extra,
     assignedAt: formatTime(run.assignedAtMs),
     reason: run.lost?.reason ?? run.stop?.reason,
   };
