@@ -30,6 +30,9 @@ export function explanationLines({
   return [heading, reason.message, ...(nodes.length > 0 ? ['', ...verdicts, ...more] : [])];
 }
 
+/** In the formula's order, which the database does not keep. */
+const REPUTATION_PARTS = ['success', 'failure', 'thermalSpike', 'slowness', 'outages'] as const;
+
 const historyColumns: Columns<ReputationEntry> = {
   WHEN: ({ at }) => at,
   RUN: ({ runId }) => runId,
@@ -43,7 +46,7 @@ const historyColumns: Columns<ReputationEntry> = {
 export function reputationLines({ id, reputation }: NodeView): string[] {
   if (!reputation) return [`Node ${id} has no reputation yet.`];
   const { status, score, parts, samples, reason, coolOffEndsAt, history } = reputation;
-  const points = Object.entries(parts).map(([name, value]) => `${name} ${Number(value.toFixed(2))}`);
+  const points = REPUTATION_PARTS.map((name) => `${name} ${Number(parts[name].toFixed(2))}`);
   return [
     `Node ${id} is ${status === 'probation' ? 'on probation' : status}, and scores ${Number(score.toFixed(2))} after ${count(samples, 'run')}: ${points.join(', ')}.`,
     ...(reason ? [reason.message] : []),
