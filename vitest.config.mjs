@@ -2,11 +2,15 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
+    // The tests on real servers mostly wait, so even two cores keep three of them busy.
+    maxWorkers: 3,
     projects: [
       {
         test: {
           name: 'unit',
           include: ['{apps,libs}/**/*.test.ts', 'test/simulation/**/*.test.ts'],
+          // They share no state, and loading the modules afresh for each file would take longer than the tests.
+          isolate: false,
           testTimeout: 60_000,
         },
       },
