@@ -5,7 +5,7 @@ import { alibabaNodes, alibabaPods, resourcesOf } from '../support/bench-data';
 import { Cluster } from '../support/cluster';
 import { Ledger } from '../support/ledger';
 import { until } from '../support/program';
-import { collect, report } from '../support/simulated-nodes';
+import { collect, report, reportJson } from '../support/simulated-nodes';
 
 const withGpus = process.argv.includes('--gpus');
 const nodes = alibabaNodes('all_node');
@@ -23,14 +23,15 @@ try {
   );
   await until('every node', async () => (await api.list('nodes')).length === nodes.length);
 
-  const [assigned, decided, confirmations] = [new Set<string>(), new Set<string>(), []];
+  const [assigned, decided] = [new Set<string>(), new Set<string>()];
   let lastAssignMs = 0;
   await collect(bus, subjects.command('*', 'berth.run.assigned'), ({ data: { node, runId, workload } }) => {
     if (assigned.has(runId)) return;
     lastAssignMs = performance.now();
     assigned.add(runId);
     decided.add(workload);
-    confirmations.push(report(bus, node, 'berth.run.started', { runId }));
+    // The agents share Berth's processor, so they await no acknowledgement. That each start is logged is checked below.
+    bus.publish(subjects.report(node, 'berth.run.started'), reportJson(node, 'berth.run.started', { runId }));
   });
   await collect(bus, subjects.decision('berth.workload.waiting'), ({ data }) => decided.add(data.workload));
 
@@ -43,7 +44,6 @@ try {
   const startMs = performance.now();
   await api.apply(documents);
   await until('a decision on every pod', () => decided.size === pods.length);
-  await Promise.all(confirmations);
   await until('every start to be logged', async () => (await api.list('runs', { status: 'assigned' })).length === 0);
 
   const ledger = new Ledger();

@@ -2,16 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { subjects, type PublishedEvent, type ReportType } from '@berth/contracts';
 import type { NatsConnection } from 'nats';
 
+export function reportJson(node: string, type: ReportType, data: object, id: string = randomUUID()): string {
+  return JSON.stringify({ specversion: '1.0', id, source: `test/${node}`, type, time: new Date().toISOString(), data });
+}
+
 /** Publishes a report as a node would, and resolves once the stream has it. */
-export async function report(
-  bus: NatsConnection,
-  node: string,
-  type: ReportType,
-  data: object,
-  id: string = randomUUID(),
-) {
-  const event = { specversion: '1.0', id, source: `test/${node}`, type, time: new Date().toISOString(), data };
-  await bus.jetstream().publish(subjects.report(node, type), JSON.stringify(event), { timeout: 30_000 });
+export async function report(bus: NatsConnection, node: string, type: ReportType, data: object, id?: string) {
+  await bus.jetstream().publish(subjects.report(node, type), reportJson(node, type, data, id), { timeout: 30_000 });
 }
 
 /** An outcome that ends now. */
