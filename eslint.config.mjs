@@ -5,7 +5,9 @@ import globals from 'globals';
 import ts from 'typescript-eslint';
 
 /** From the bottom up. A layer imports from itself and from those before it. */
-const libraryLayers = ['contracts', 'domain', 'analysis', 'platform', 'client'].map((name) => `layer:${name}`);
+const libraryLayers = ['contracts', 'decider', 'domain', 'analysis', 'platform', 'client'].map(
+  (name) => `layer:${name}`,
+);
 
 function boundaries(allow) {
   const depConstraints = [
@@ -15,7 +17,7 @@ function boundaries(allow) {
     })),
     { sourceTag: 'layer:app', onlyDependOnLibsWithTags: libraryLayers },
     { sourceTag: 'layer:cli', onlyDependOnLibsWithTags: [...libraryLayers, 'layer:app'] },
-    { sourceTag: 'layer:builders', onlyDependOnLibsWithTags: ['layer:contracts'] },
+    { sourceTag: 'layer:builders', onlyDependOnLibsWithTags: ['layer:contracts', 'layer:decider'] },
     { sourceTag: 'layer:workspace', onlyDependOnLibsWithTags: ['*'] },
   ];
   // Each command is loaded on demand, so a library may be imported both ways.
@@ -56,7 +58,7 @@ export default defineConfig(
     },
   },
   {
-    files: ['libs/{contracts,domain}/**/*.ts'],
+    files: ['libs/{contracts,decider,domain}/**/*.ts'],
     ignores: ['**/*.test.ts'],
     rules: {
       'no-restricted-imports': ['error', { patterns: ['node:*', '@nestjs/*', 'nats', 'postgres', 'kysely', 'pino'] }],

@@ -1,7 +1,8 @@
 // The online packing experiment of Weng et al. (USENIX ATC 2023), run with the placement decider.
 // npm run bench -- packing DATA [SEEDS [MIX…]]
 import { jobSubmitted, policyApplied, seeded } from '@berth/builders';
-import { beginFold, decidePass, foldEvent, type Draft } from '@berth/contracts';
+import type { Draft } from '@berth/contracts';
+import { beginFold, decidePass, foldEvent } from '@berth/decider';
 import { decideWatched, placement } from '@berth/placement';
 import { alibabaNodes, alibabaPods, resourcesOf, type Pod } from '../support/bench-data';
 import { Ledger } from '../support/ledger';

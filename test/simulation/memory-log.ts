@@ -1,6 +1,7 @@
 import { deepStrictEqual } from 'node:assert';
 import { deserialize, serialize } from 'node:v8';
-import { beginFold, decidePass, foldEvent, type Decider, type Draft } from '@berth/contracts';
+import type { Draft } from '@berth/contracts';
+import { beginFold, decidePass, foldEvent, type Decider } from '@berth/decider';
 import { Ledger } from '../support/ledger';
 
 /** The log's promises, in memory: positions, the time stamp, and one outcome for each run. */

@@ -1,4 +1,4 @@
-import type { FoldableEvent } from '@berth/contracts';
+import type { FoldableEvent } from '@berth/decider';
 import type { History } from '@berth/replay';
 import { World } from './world';
 

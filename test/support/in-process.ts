@@ -1,6 +1,7 @@
 import TinyQueue from 'tinyqueue';
 import { EPOCH_MS } from '@berth/builders';
-import { beginFold, decidePass, foldEvent, type Decider, type Decision, type Draft } from '@berth/contracts';
+import type { Decision, Draft } from '@berth/contracts';
+import { beginFold, decidePass, foldEvent, type Decider } from '@berth/decider';
 
 /** Real deciders on one log that keeps no events, with a simulated clock and no delay between them. */
 export class InProcess {

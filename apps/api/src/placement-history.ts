@@ -1,4 +1,4 @@
-import type { Folded } from '@berth/contracts';
+import type { Folded } from '@berth/decider';
 import { placement, type PlacementState } from '@berth/placement';
 import { Follower } from '@berth/service-runtime';
 

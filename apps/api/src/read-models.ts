@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   quoteValue,
-  readModelOwners,
   type EventType,
   type ListName,
   type ListQuery,
@@ -9,6 +8,7 @@ import {
   type ReputationView,
   type Views,
 } from '@berth/contracts';
+import { readModelOwners } from '@berth/decider';
 import { type Database } from '@berth/event-log';
 import { Inject, Injectable } from '@nestjs/common';
 import { sql } from 'kysely';

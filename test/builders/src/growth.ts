@@ -1,5 +1,5 @@
 import { serialize } from 'node:v8';
-import { beginFold, decidePass, foldEvent, type Decider } from '@berth/contracts';
+import { beginFold, decidePass, foldEvent, type Decider } from '@berth/decider';
 import { EPOCH_MS } from './log';
 
 /** The size of a snapshot after each count of generated events, which come a millisecond apart and are not kept. */

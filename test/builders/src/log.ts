@@ -1,4 +1,5 @@
-import { beginFold, decidePass, foldEvent, parseDuration, type Decider, type Draft } from '@berth/contracts';
+import { parseDuration, type Draft } from '@berth/contracts';
+import { beginFold, decidePass, foldEvent, type Decider } from '@berth/decider';
 
 export const EPOCH_MS = Date.UTC(2026, 0, 1);
 

@@ -1,4 +1,4 @@
-import { beginFold, foldEvent, type Decider, type Projection } from '@berth/contracts';
+import { beginFold, foldEvent, type Decider, type Projection } from '@berth/decider';
 
 /** The items of the read models after these events, by key, as a service would store them. */
 export function project<State>(decider: Decider<State>, projection: Projection<State>, history) {

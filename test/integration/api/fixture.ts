@@ -1,6 +1,6 @@
 import { start } from '@berth/api';
 import { ApiClient } from '@berth/client';
-import { readModelOwners } from '@berth/contracts';
+import { readModelOwners } from '@berth/decider';
 import { EventLog, Lease, openDatabase, readCheckpoint, writeViews } from '@berth/event-log';
 import { afterAll, afterEach, beforeAll, beforeEach } from 'vitest';
 import { freshDatabase, startServers } from '../../support/servers';

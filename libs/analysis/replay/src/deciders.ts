@@ -1,4 +1,5 @@
-import type { Decider, Projection, ServiceName } from '@berth/contracts';
+import type { ServiceName } from '@berth/contracts';
+import type { Decider, Projection } from '@berth/decider';
 import { placement, projectPlacement } from '@berth/placement';
 import { projectReputation, reputation } from '@berth/reputation';
 import { projectSizing, sizing } from '@berth/sizing';

@@ -1,16 +1,5 @@
-import {
-  beginFold,
-  compareText,
-  foldEvent,
-  freesName,
-  HOUR_MS,
-  InputError,
-  readModelOwners,
-  type FoldableEvent,
-  type ServiceName,
-  type Touched,
-  type Views,
-} from '@berth/contracts';
+import { compareText, HOUR_MS, InputError, type ServiceName, type Views } from '@berth/contracts';
+import { beginFold, foldEvent, freesName, readModelOwners, type FoldableEvent, type Touched } from '@berth/decider';
 import { deciders, projections } from './deciders';
 import type { History } from './history';
 

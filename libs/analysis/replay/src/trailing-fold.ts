@@ -1,4 +1,4 @@
-import { beginFold, foldEvent, type Decider, type FoldableEvent, type Folded } from '@berth/contracts';
+import { beginFold, foldEvent, type Decider, type FoldableEvent, type Folded } from '@berth/decider';
 import type { History } from './history';
 
 /** How far a fold stays behind the reader. Batches are seldom decided from further back than one append. */

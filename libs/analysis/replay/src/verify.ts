@@ -1,12 +1,5 @@
-import {
-  isDecision,
-  serviceNames,
-  type Batch,
-  type Decision,
-  type Draft,
-  type FoldableEvent,
-  type ServiceName,
-} from '@berth/contracts';
+import { isDecision, serviceNames, type Decision, type Draft, type ServiceName } from '@berth/contracts';
+import type { Batch, FoldableEvent } from '@berth/decider';
 import { deciders } from './deciders';
 import type { History } from './history';
 import { jsonDifference, type JsonDifference } from './json-difference';

@@ -1,4 +1,5 @@
-import { beginFold, DAY_MS, decidePass, foldEvent, formatTime, type Draft, type FoldableEvent } from '@berth/contracts';
+import { DAY_MS, formatTime, type Draft } from '@berth/contracts';
+import { beginFold, decidePass, foldEvent, type FoldableEvent } from '@berth/decider';
 import { sizing } from '@berth/sizing';
 import type { Requested, SizingPolicy } from './replay';
 import { startOf, type TraceRun } from './trace';

@@ -1,4 +1,4 @@
-import { dueBy, noteChange, remind } from '@berth/contracts';
+import { dueBy, noteChange, remind } from '@berth/decider';
 import type { Moment, State } from './state';
 
 /* The workloads' agenda. A workload may have several reminders, so their keys are its own plus a topic. */

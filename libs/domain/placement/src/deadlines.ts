@@ -1,4 +1,5 @@
-import { dropFromAgenda, dueKeys, formatDuration, remind } from '@berth/contracts';
+import { formatDuration } from '@berth/contracts';
+import { dropFromAgenda, dueKeys, remind } from '@berth/decider';
 import type { Pass } from './pass';
 import { runsOf, type Moment, type Run, type State } from './state';
 

@@ -1,4 +1,5 @@
-import { changePolicy, isReport, noteChange, takeDue, type EventType, type LogEvent } from '@berth/contracts';
+import { changePolicy, isReport, type EventType, type LogEvent } from '@berth/contracts';
+import { noteChange, takeDue } from '@berth/decider';
 import { noteProspects, noteWorkload } from './attention';
 import { evolveCopies } from './copies/evolve';
 import { evolveFamiliarity } from './familiarity';

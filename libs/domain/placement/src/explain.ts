@@ -1,4 +1,5 @@
-import { compareText, formatTime, type Explanation, type NodeVerdict, type Pass as Point } from '@berth/contracts';
+import { compareText, formatTime, type Explanation, type NodeVerdict } from '@berth/contracts';
+import type { Pass as Point } from '@berth/decider';
 import { Pass, type Attempt } from './pass';
 import { runPass } from './placement';
 import type { Candidate } from './search/candidate';

@@ -16,7 +16,7 @@ import {
   stopped,
   unassigns,
 } from '@berth/builders';
-import { FULL_BATCH } from '@berth/contracts';
+import { FULL_BATCH } from '@berth/decider';
 import { describe, expect, it } from 'vitest';
 import { placement } from './placement';
 

@@ -1,4 +1,5 @@
-import { count, formatDuration, noteChange, remind, type LogEvent, type Reason } from '@berth/contracts';
+import { count, formatDuration, type LogEvent, type Reason } from '@berth/contracts';
+import { noteChange, remind } from '@berth/decider';
 import { isObserver, reindex } from './indexing';
 import { forgetNodeLater, registerNode } from './nodes';
 import type { Pass } from './pass';

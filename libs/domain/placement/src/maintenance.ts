@@ -1,4 +1,5 @@
-import { noteChange, remind, type LogEvent } from '@berth/contracts';
+import type { LogEvent } from '@berth/contracts';
+import { noteChange, remind } from '@berth/decider';
 import { noteWorkload } from './attention';
 import { reindex } from './indexing';
 import type { Pass } from './pass';

@@ -1,4 +1,5 @@
-import { clearTimer, DAY_MS, dropFromAgenda, setTimer, type LogEvent } from '@berth/contracts';
+import { DAY_MS, type LogEvent } from '@berth/contracts';
+import { clearTimer, dropFromAgenda, setTimer } from '@berth/decider';
 import { noteRoom, noteWorkload } from './attention';
 import { reindex } from './indexing';
 import { sameJson } from './same-json';

@@ -1,4 +1,5 @@
-import { formatRunId, FULL_BATCH, weightOf, type Decision, type Reason } from '@berth/contracts';
+import { formatRunId, type Decision, type Reason } from '@berth/contracts';
+import { FULL_BATCH, weightOf } from '@berth/decider';
 import { holdPauses } from './pauses';
 import type { Shortage } from './placer';
 import type { Candidate } from './search/candidate';

@@ -1,4 +1,5 @@
-import { MINUTE_MS, ranOutOfMemory, SECOND_MS, setTimer, type LogEvent } from '@berth/contracts';
+import { MINUTE_MS, ranOutOfMemory, SECOND_MS, type LogEvent } from '@berth/contracts';
+import { setTimer } from '@berth/decider';
 import { remindRoom } from './attention';
 import { endingOf } from './ending';
 import { runOn } from './runs';

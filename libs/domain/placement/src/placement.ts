@@ -1,4 +1,5 @@
-import { dueKeys, nextReminderMs, settleAgenda, type Decider, type Decision } from '@berth/contracts';
+import type { Decision } from '@berth/contracts';
+import { dueKeys, nextReminderMs, settleAgenda, type Decider } from '@berth/decider';
 import { decideGivingWay } from './copies/give-way';
 import { decideReviews } from './copies/review';
 import { decideDeadlines } from './deadlines';

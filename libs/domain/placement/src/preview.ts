@@ -1,14 +1,5 @@
-import {
-  decidePass,
-  foldEvent,
-  formatTime,
-  type Decision,
-  type Draft,
-  type FoldableEvent,
-  type Folded,
-  type PlannedChange,
-  type Preview,
-} from '@berth/contracts';
+import { formatTime, type Decision, type Draft, type PlannedChange, type Preview } from '@berth/contracts';
+import { decidePass, foldEvent, type FoldableEvent, type Folded } from '@berth/decider';
 import { placement } from './placement';
 import { workloadKey, type State } from './state';
 

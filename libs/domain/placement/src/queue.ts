@@ -1,4 +1,5 @@
-import { dropFromAgenda, runtimesOf, type LogEvent } from '@berth/contracts';
+import { runtimesOf, type LogEvent } from '@berth/contracts';
+import { dropFromAgenda } from '@berth/decider';
 import { remindWorkload } from './attention';
 import { reindex } from './indexing';
 import { canonicalJson } from './same-json';

@@ -1,13 +1,5 @@
-import {
-  DAY_MS,
-  dropFromAgenda,
-  joinGroup,
-  leaveGroup,
-  noteChange,
-  setTimer,
-  type LogEvent,
-  type Resources,
-} from '@berth/contracts';
+import { DAY_MS, joinGroup, leaveGroup, type LogEvent, type Resources } from '@berth/contracts';
+import { dropFromAgenda, noteChange, setTimer } from '@berth/decider';
 import { noteWorkload } from './attention';
 import { watchDeadline } from './deadlines';
 import { reindex } from './indexing';

@@ -1,8 +1,5 @@
 import {
   defaultPolicy,
-  newAgenda,
-  newTimers,
-  type Agenda,
   type GpuShare,
   type JobResult,
   type JobSize,
@@ -16,9 +13,9 @@ import {
   type RunTemplate,
   type ServiceSpec,
   type Telemetry,
-  type Timers,
   type TrustStatus,
 } from '@berth/contracts';
+import { newAgenda, newTimers, type Agenda, type Timers } from '@berth/decider';
 import { newCopiesState, type CopiesState, type JobCopies } from './copies/state';
 import type { Booking } from './search/candidate';
 import { newFleetIndex, type FleetIndex } from './search/fleet';

@@ -1,5 +1,4 @@
 import {
-  dropFromAgenda,
   formatBytes,
   ranOutOfMemory,
   sizeAfterKill,
@@ -8,6 +7,7 @@ import {
   type Reason,
   type Resources,
 } from '@berth/contracts';
+import { dropFromAgenda } from '@berth/decider';
 import { noteWorkload, remindWorkload } from './attention';
 import type { Pass } from './pass';
 import { leaveQueue } from './queue';

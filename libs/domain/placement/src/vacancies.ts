@@ -1,4 +1,5 @@
-import { MINUTE_MS, setTimer } from '@berth/contracts';
+import { MINUTE_MS } from '@berth/contracts';
+import { setTimer } from '@berth/decider';
 import { remindRoom } from './attention';
 import { bookingOf } from './runs';
 import { withRun } from './search/candidate';

@@ -8,11 +8,10 @@ import {
   type LogEvent,
   type NodeView,
   type Outcome,
-  type Projection,
   type RunView,
   type ServiceView,
-  type Touched,
 } from '@berth/contracts';
+import type { Projection, Touched } from '@berth/decider';
 import { resultOf } from './ending';
 import { availabilityOf } from './indexing';
 import { aheadReason } from './restore';

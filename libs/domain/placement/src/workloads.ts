@@ -1,4 +1,5 @@
-import { setTimer, type Resources, type RunTemplate } from '@berth/contracts';
+import type { Resources, RunTemplate } from '@berth/contracts';
+import { setTimer } from '@berth/decider';
 import { noteWorkload } from './attention';
 import { indexLabels } from './indexing';
 import { leaveQueue } from './queue';

@@ -1,4 +1,5 @@
-import { DAY_MS, dropFromAgenda, noteChange, remember, type LogEvent } from '@berth/contracts';
+import { DAY_MS, type LogEvent } from '@berth/contracts';
+import { dropFromAgenda, noteChange, remember } from '@berth/decider';
 import type { Entry } from './entry';
 import { startingAverages } from './record';
 import type { Node, ReputationState } from './state';

@@ -1,4 +1,5 @@
-import { percentile, remember } from '@berth/contracts';
+import { percentile } from '@berth/contracts';
+import { remember } from '@berth/decider';
 import type { Norms, ReputationState, Sample } from './state';
 
 /* What is usual for a workload, so that a node is measured against its peers and not against a constant. */

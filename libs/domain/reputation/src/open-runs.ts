@@ -1,4 +1,5 @@
-import { DAY_MS, forgetWhere, joinGroup, leaveGroup, runKey, type LogEvent } from '@berth/contracts';
+import { DAY_MS, joinGroup, leaveGroup, runKey, type LogEvent } from '@berth/contracts';
+import { forgetWhere } from '@berth/decider';
 import type { OpenRun, ReputationState } from './state';
 import { WITNESSES } from './witnesses';
 

@@ -1,4 +1,5 @@
-import { formatTime, type Projection, type ReputationEntry, type ReputationView } from '@berth/contracts';
+import { formatTime, type ReputationEntry, type ReputationView } from '@berth/contracts';
+import type { Projection } from '@berth/decider';
 import { judgeHistory, type Verdicts } from './blame';
 import type { Entry } from './entry';
 import { coolOffEndsAtMs } from './quarantine';

@@ -1,6 +1,5 @@
+import { compareText, DAY_MS, type Decision, type LogEvent } from '@berth/contracts';
 import {
-  compareText,
-  DAY_MS,
   dropFromAgenda,
   dueKeys,
   forgetWhere,
@@ -9,9 +8,7 @@ import {
   remind,
   settleAgenda,
   type Decider,
-  type Decision,
-  type LogEvent,
-} from '@berth/contracts';
+} from '@berth/decider';
 import { judgeHistory } from './blame';
 import { evolveFleet } from './fleet';
 import { expireNodes, FLEET } from './nodes';

@@ -1,7 +1,5 @@
 import {
   defaultPolicy,
-  newAgenda,
-  type Agenda,
   type Policy,
   type ProfileSize,
   type Reason,
@@ -9,6 +7,7 @@ import {
   type Telemetry,
   type TrustStatus,
 } from '@berth/contracts';
+import { newAgenda, type Agenda } from '@berth/decider';
 import type { Entry } from './entry';
 
 export type ReputationPolicy = Policy['reputation'];

@@ -1,4 +1,5 @@
-import { remember, REPUTATION_HISTORY } from '@berth/contracts';
+import { REPUTATION_HISTORY } from '@berth/contracts';
+import { remember } from '@berth/decider';
 import type { Entry, Failure, Outage } from './entry';
 import { revise } from './nodes';
 import type { OpenRun, ReputationState } from './state';

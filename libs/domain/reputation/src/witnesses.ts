@@ -1,4 +1,4 @@
-import { remember } from '@berth/contracts';
+import { remember } from '@berth/decider';
 import { subjectOf, type Failure } from './entry';
 import { revise } from './nodes';
 import type { ReputationState, Subject, Witness } from './state';

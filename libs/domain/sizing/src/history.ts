@@ -1,4 +1,5 @@
-import { DAY_MS, noteChange, remind, SECOND_MS, type LogEvent } from '@berth/contracts';
+import { DAY_MS, SECOND_MS, type LogEvent } from '@berth/contracts';
+import { noteChange, remind } from '@berth/decider';
 import { holdsOf } from './hold';
 import { classify, demand, type Run } from './run';
 import type { Floor, Profile, ReportedRun, SizingState } from './state';

@@ -1,4 +1,5 @@
-import { forgetWhere, remember, type Labels, type LogEvent, type ProfileSize, type Resources } from '@berth/contracts';
+import type { Labels, LogEvent, ProfileSize, Resources } from '@berth/contracts';
+import { forgetWhere, remember } from '@berth/decider';
 import type { Host, Profile, SizingState } from './state';
 import { RUN_LIFE_MS } from './window';
 

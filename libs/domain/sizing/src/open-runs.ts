@@ -1,4 +1,5 @@
-import { DAY_MS, forgetWhere, joinGroup, leaveGroup, runKey, runTimes, type LogEvent } from '@berth/contracts';
+import { DAY_MS, joinGroup, leaveGroup, runKey, runTimes, type LogEvent } from '@berth/contracts';
+import { forgetWhere } from '@berth/decider';
 import { recordRun } from './history';
 import { evolveReplicaDays, newDay } from './replica-days';
 import type { SizingState } from './state';

@@ -1,12 +1,5 @@
-import {
-  dropFromAgenda,
-  noteChange,
-  sameSize,
-  sizeAfterApply,
-  sizeAfterResize,
-  type LogEvent,
-  type ProfileSize,
-} from '@berth/contracts';
+import { sameSize, sizeAfterApply, sizeAfterResize, type LogEvent, type ProfileSize } from '@berth/contracts';
+import { dropFromAgenda, noteChange } from '@berth/decider';
 import { claimRuns } from './history';
 import type { Profile, SizingState } from './state';
 

@@ -1,4 +1,5 @@
-import { formatTime, type LogEvent, type ProfileView, type Projection } from '@berth/contracts';
+import { formatTime, type LogEvent, type ProfileView } from '@berth/contracts';
+import type { Projection } from '@berth/decider';
 import type { Profile, SizingState } from './state';
 import { sizedView } from './tight/submissions';
 

@@ -1,14 +1,5 @@
-import {
-  compareText,
-  DAY_MS,
-  dueKeys,
-  nextReminderMs,
-  sameSize,
-  settleAgenda,
-  type Decider,
-  type Decision,
-  type LogEvent,
-} from '@berth/contracts';
+import { compareText, DAY_MS, sameSize, type Decision, type LogEvent } from '@berth/contracts';
+import { dueKeys, nextReminderMs, settleAgenda, type Decider } from '@berth/decider';
 import { expireHistory } from './history';
 import { evolveHosts, expireHosts, Room } from './hosts';
 import { lookAt } from './look';

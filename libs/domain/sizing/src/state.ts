@@ -1,7 +1,5 @@
 import {
   defaultPolicy,
-  newAgenda,
-  type Agenda,
   type JobInput,
   type Labels,
   type Policy,
@@ -10,6 +8,7 @@ import {
   type ProfileSpec,
   type Resources,
 } from '@berth/contracts';
+import { newAgenda, type Agenda } from '@berth/decider';
 import type { Run } from './run';
 import { newTightState, type TightState } from './tight/submissions';
 

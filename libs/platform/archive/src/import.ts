@@ -1,4 +1,5 @@
-import { InputError, readModelOwners, serviceNames, sources, type EventType } from '@berth/contracts';
+import { InputError, serviceNames, sources, type EventType } from '@berth/contracts';
+import { readModelOwners } from '@berth/decider';
 import { eventOf, rowOf, type Database, type EventRow, type Tables } from '@berth/event-log';
 import { sql, type Kysely } from 'kysely';
 import { requireWhole, type LogFile } from './log-file';

@@ -1,4 +1,5 @@
-import { InputError, type ServiceName, type Touched } from '@berth/contracts';
+import { InputError, type ServiceName } from '@berth/contracts';
+import type { Touched } from '@berth/decider';
 import { EventLog, pruneViews, saveSnapshot, StagedViews, type Database } from '@berth/event-log';
 import { projections } from '@berth/replay';
 import { PendingViews, type Follower } from '@berth/service-runtime';

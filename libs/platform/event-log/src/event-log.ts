@@ -1,11 +1,5 @@
-import {
-  sources,
-  type Assignment,
-  type Batch,
-  type Decision,
-  type EventType,
-  type ServiceName,
-} from '@berth/contracts';
+import { sources, type Assignment, type Decision, type EventType, type ServiceName } from '@berth/contracts';
+import type { Batch } from '@berth/decider';
 import { sql, type SelectQueryBuilder } from 'kysely';
 import { archivedThrough, findArchived, readArchived } from './archived-events';
 import type { Database } from './database';

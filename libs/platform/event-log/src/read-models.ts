@@ -1,4 +1,5 @@
-import { formatTime, readModelOwners, type ServiceName, type Views } from '@berth/contracts';
+import { formatTime, type ServiceName, type Views } from '@berth/contracts';
+import { readModelOwners } from '@berth/decider';
 import { sql, type RawBuilder } from 'kysely';
 import type { Database } from './database';
 

@@ -1,11 +1,5 @@
-import {
-  formatTime,
-  isReport,
-  workloadOfRunId,
-  type Draft,
-  type FoldableEvent,
-  type PublishedEvent,
-} from '@berth/contracts';
+import { formatTime, isReport, workloadOfRunId, type Draft, type PublishedEvent } from '@berth/contracts';
+import type { FoldableEvent } from '@berth/decider';
 import type { EventsTable } from './tables';
 
 /** The version of the events that this release writes. Raise it together with an upcast in `eventOf`. */

@@ -1,4 +1,5 @@
-import type { Batch, EventType, ServiceName, Views } from '@berth/contracts';
+import type { EventType, ServiceName, Views } from '@berth/contracts';
+import type { Batch } from '@berth/decider';
 
 export interface EventsTable {
   position: number;

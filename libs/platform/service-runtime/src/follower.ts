@@ -1,6 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { deserialize, serialize } from 'node:v8';
-import { beginFold, foldEvent, sources, type Decider, type Folded } from '@berth/contracts';
+import { sources } from '@berth/contracts';
+import { beginFold, foldEvent, type Decider, type Folded } from '@berth/decider';
 import { loadSnapshot, type SnapshotKey, type StoredEvent } from '@berth/event-log';
 import type { Connections } from './connections';
 

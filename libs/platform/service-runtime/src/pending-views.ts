@@ -1,4 +1,5 @@
-import { freesName, type LogEvent, type Touched } from '@berth/contracts';
+import type { LogEvent } from '@berth/contracts';
+import { freesName, type Touched } from '@berth/decider';
 import type { ViewChange } from '@berth/event-log';
 
 interface Pending {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MINUTE_MS, type Projection } from '@berth/contracts';
+import { MINUTE_MS } from '@berth/contracts';
+import type { Projection } from '@berth/decider';
 import { pruneViews, readCheckpoint, saveSnapshot, writeViews } from '@berth/event-log';
 import type { Connections } from './connections';
 import type { Follower } from './follower';

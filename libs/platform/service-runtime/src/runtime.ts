@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { decidePass, messageOf, sources, type Decider, type Projection } from '@berth/contracts';
+import { messageOf, sources } from '@berth/contracts';
+import { decidePass, type Decider, type Projection } from '@berth/decider';
 import type { Entry, StoredEvent } from '@berth/event-log';
 import type { OnApplicationShutdown, OnModuleInit } from '@nestjs/common';
 import type { Connections } from './connections';

@@ -1,14 +1,5 @@
-import {
-  beginFold,
-  foldEvent,
-  MINUTE_MS,
-  SECOND_MS,
-  type Decider,
-  type Decision,
-  type FoldableEvent,
-  type Folded,
-  type Pass,
-} from '@berth/contracts';
+import { MINUTE_MS, SECOND_MS, type Decision } from '@berth/contracts';
+import { beginFold, foldEvent, type Decider, type FoldableEvent, type Folded, type Pass } from '@berth/decider';
 import { deciders } from '../deciders';
 import { jsonDifference } from '../json-difference';
 import { amend, type Proposal } from './proposal';

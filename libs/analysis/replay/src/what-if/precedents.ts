@@ -1,4 +1,5 @@
-import { remember, runKey, type LogEvent, type Resources } from '@berth/contracts';
+import { runKey, type LogEvent, type Resources } from '@berth/contracts';
+import { remember } from '@berth/decider';
 import type { Attempt } from './attempt';
 import type { Scout } from './scout';
 

@@ -1,4 +1,5 @@
-import type { FoldableEvent, PolicyChange, ProfileSpec } from '@berth/contracts';
+import type { PolicyChange, ProfileSpec } from '@berth/contracts';
+import type { FoldableEvent } from '@berth/decider';
 
 export type ProfileEdit = Partial<Omit<ProfileSpec, 'sizing'>> & { sizing?: Partial<ProfileSpec['sizing']> };
 

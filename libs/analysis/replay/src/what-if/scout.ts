@@ -1,4 +1,5 @@
-import { runKey, serviceNames, type Assignment, type FoldableEvent, type LogEvent, type Pass } from '@berth/contracts';
+import { runKey, serviceNames, type Assignment, type LogEvent } from '@berth/contracts';
+import type { FoldableEvent, Pass } from '@berth/decider';
 import TinyQueue from 'tinyqueue';
 import type { History } from '../history';
 import type { Attempt } from './attempt';

@@ -4,11 +4,10 @@ import {
   isDecision,
   runKey,
   type Assignment,
-  type FoldableEvent,
   type LogEvent,
-  type Pass,
   type Policy,
 } from '@berth/contracts';
+import type { FoldableEvent, Pass } from '@berth/decider';
 import { behaviourAs, behaviourOf, type Evidence } from './behaviour';
 import { ModelledNodes } from './modelled-nodes';
 import { nodeHeardIn } from './outages';

@@ -1,12 +1,5 @@
-import {
-  decidePass,
-  foldEvent,
-  type Decider,
-  type Draft,
-  type FoldableEvent,
-  type Folded,
-  type Pass,
-} from '@berth/contracts';
+import type { Draft } from '@berth/contracts';
+import { decidePass, foldEvent, type Decider, type FoldableEvent, type Folded, type Pass } from '@berth/decider';
 import TinyQueue from 'tinyqueue';
 
 export interface Service {

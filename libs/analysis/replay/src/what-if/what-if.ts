@@ -5,9 +5,9 @@ import {
   InputError,
   quoteValue,
   type Decision,
-  type FoldableEvent,
   type LogEvent,
 } from '@berth/contracts';
+import type { FoldableEvent } from '@berth/decider';
 import type { History } from '../history';
 import { ASSUMPTIONS } from './assumptions';
 import { Differences, type Side } from './differences';

@@ -1,4 +1,5 @@
-import { dropFromAgenda, remember, remind, type LogEvent } from '@berth/contracts';
+import type { LogEvent } from '@berth/contracts';
+import { dropFromAgenda, remember, remind } from '@berth/decider';
 import { countRun, newTally, usualAfter } from '@berth/redundancy';
 import { endingOf } from '../ending';
 import { jobOf } from '../jobs';

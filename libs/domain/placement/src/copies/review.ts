@@ -1,4 +1,5 @@
-import { count, dueKeys, formatDuration, type Reason } from '@berth/contracts';
+import { count, formatDuration, type Reason } from '@berth/contracts';
+import { dueKeys } from '@berth/decider';
 import type { Cluster, Review } from '@berth/redundancy';
 import { jobOf } from '../jobs';
 import type { Pass } from '../pass';

@@ -11,7 +11,8 @@ import {
   succeeded,
   times,
 } from '@berth/builders';
-import { FULL_BATCH, GiB } from '@berth/contracts';
+import { GiB } from '@berth/contracts';
+import { FULL_BATCH } from '@berth/decider';
 import { expect, it } from 'vitest';
 import { projectSizing, sizing } from '..';
 

@@ -1,6 +1,4 @@
 import {
-  forgetWhere,
-  FULL_BATCH,
   ranOutOfMemory,
   runKey,
   runTimes,
@@ -10,6 +8,7 @@ import {
   type LogEvent,
   type ProfileView,
 } from '@berth/contracts';
+import { forgetWhere, FULL_BATCH } from '@berth/decider';
 import type { Profile, SizingState } from '../state';
 import { learnRun, newHistory, type TightHistory } from './history';
 import { reasonFor, tightSize } from './size';

@@ -1,5 +1,4 @@
-import type { EventType, LogEvent, ServiceName } from '../events/event';
-import type { Views } from '../views';
+import type { EventType, LogEvent, ServiceName, Views } from '@berth/contracts';
 
 /** One item of a read model that an event touched. */
 export type Touched<Name extends keyof Views = keyof Views> = {

@@ -1,4 +1,4 @@
-import type { Decision, LogEvent } from '../events/event';
+import type { Decision, LogEvent } from '@berth/contracts';
 import { FULL_BATCH, weightOf, type Batch, type Decider, type Pass } from './decider';
 
 /** A decider's state at one position of the log. It is plain data, and is what a snapshot holds. */

@@ -1,4 +1,4 @@
-import type { Decision, LogEvent, ServiceName } from '../events/event';
+import type { Decision, LogEvent, ServiceName } from '@berth/contracts';
 
 /** One call of `decide`: the position that the state had reached, and the time. */
 export interface Pass {

@@ -1,4 +1,4 @@
-import { compareText } from '../text';
+import { compareText } from '@berth/contracts';
 
 export type Timer<Extra = unknown> = { key: string; atMs: number } & Extra;
 

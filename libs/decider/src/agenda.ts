@@ -1,4 +1,4 @@
-import { compareText } from '../text';
+import { compareText } from '@berth/contracts';
 import type { Pass } from './decider';
 import { clearTimer, dueBy, newTimers, nextDueMs, setTimer, type Timers } from './timers';
 

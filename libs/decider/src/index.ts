@@ -1,0 +1,6 @@
+export * from './agenda';
+export * from './decider';
+export * from './fold';
+export * from './projection';
+export * from './recent';
+export * from './timers';
