@@ -5,7 +5,7 @@ import globals from 'globals';
 import ts from 'typescript-eslint';
 
 /** From the bottom up. A layer imports from itself and from those before it. */
-const libraryLayers = ['contracts', 'decider', 'domain', 'analysis', 'platform', 'client'].map(
+const libraryLayers = ['contracts', 'decider', 'domain', 'random', 'analysis', 'platform', 'client'].map(
   (name) => `layer:${name}`,
 );
 
@@ -17,7 +17,7 @@ function boundaries(allow) {
     })),
     { sourceTag: 'layer:app', onlyDependOnLibsWithTags: libraryLayers },
     { sourceTag: 'layer:cli', onlyDependOnLibsWithTags: [...libraryLayers, 'layer:app'] },
-    { sourceTag: 'layer:builders', onlyDependOnLibsWithTags: ['layer:contracts', 'layer:decider'] },
+    { sourceTag: 'layer:builders', onlyDependOnLibsWithTags: ['layer:contracts', 'layer:decider', 'layer:random'] },
     { sourceTag: 'layer:workspace', onlyDependOnLibsWithTags: ['*'] },
   ];
   // Each command is loaded on demand, so a library may be imported both ways.

@@ -2,7 +2,7 @@ import { verify } from '@berth/replay';
 import { expect, it } from 'vitest';
 import { faultyHistory, stored } from './recorded';
 
-const events = faultyHistory(5);
+const events = faultyHistory(6);
 const starts = events.filter(({ batch }) => batch);
 const isAssign = ({ type }) => type === 'berth.run.assigned';
 

@@ -183,7 +183,7 @@ describe('another policy', () => {
     expect((await under(events, { liveness: { lostAfter: '1m' } })).differences.total).toBe(0);
   });
 
-  it.each([0, 4, 5, 11])('takes a history with faults to its end (seed %i)', async (seed) => {
+  it.each([0, 5, 6, 11])('takes a history with faults to its end (seed %i)', async (seed) => {
     const events = faultyHistory(seed);
     const policy = { placement: { strategy: 'pack', fill: 90 }, liveness: { lostAfter: '30s' } };
     const comparison = await under(events, policy);

@@ -1,7 +1,7 @@
+export { seeded, type Random } from '@berth/random';
 export * from './decisions';
 export * from './events';
 export * from './growth';
 export * from './log';
-export * from './random';
 export * from './runs';
 export * from './views';

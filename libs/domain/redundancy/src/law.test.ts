@@ -7,7 +7,7 @@ import { countRun, Law, newTally } from './law';
 function paretoLaw(stopAt: (random: number) => number) {
   const random = seeded(1);
   const tally = newTally();
-  for (let run = 0; run < 200_000; run++) {
+  for (let run = 0; run < 2_000_000; run++) {
     const [duration, limit] = [(1 - random.next()) ** (-1 / 3), stopAt(random.next())];
     countRun(tally, Math.min(duration, limit), duration < limit ? 'finished' : 'stopped', Infinity);
   }
