@@ -10,6 +10,7 @@ export * from './events/observations';
 export * from './events/operator';
 export * from './events/parse-report';
 export * from './events/placement';
+export * from './events/reason-codes';
 export * from './events/reports';
 export * from './events/reputation';
 export * from './events/sizing';

@@ -1,6 +1,7 @@
 import { compareText } from '@berth/contracts';
 import type { Pass } from './decider';
 import { clearTimer, dueBy, newTimers, nextDueMs, setTimer, type Timers } from './timers';
+import type { View } from './view';
 
 /** What a decider must look at: the things that changed, and the things whose time has come. */
 export interface Agenda {
@@ -29,7 +30,7 @@ export function dropFromAgenda(agenda: Agenda, key: string): void {
 }
 
 /** The keys to look at, sorted so that their order does not depend on which passes came before. */
-export function dueKeys(agenda: Agenda, nowMs: number): string[] {
+export function dueKeys(agenda: View<Agenda>, nowMs: number): string[] {
   const reminded = dueBy(agenda.reminders, nowMs).filter(({ key }) => !agenda.changed.has(key));
   return [...agenda.changed.keys(), ...reminded.map(({ key }) => key)].sort(compareText);
 }

@@ -1,4 +1,5 @@
 import type { Decision, LogEvent, ServiceName } from '@berth/contracts';
+import type { View } from './view';
 
 /** One call of `decide`: the position that the state had reached, and the time. */
 export interface Pass {
@@ -43,8 +44,8 @@ export interface Decider<State> {
   initial(): State;
   /** Folds one event into the state, in place. Never throws: late, repeated and out-of-order reports are normal. */
   evolve(state: State, event: LogEvent): void;
-  /** The decisions now due, from what changed and the timers that are due. Leaves the state as it found it. */
-  decide(state: State, nowMs: number): Decision[];
+  /** The decisions now due, from what changed and the timers that are due. */
+  decide(state: View<State>, nowMs: number): Decision[];
   /**
    * Forgets the changes and timers that a pass has looked at, and nothing newer. Settling a later pass must cover an
    * earlier one, and `evolve` must not depend on what was settled, since a replay does not see empty passes.

@@ -1,5 +1,6 @@
 import type { Decision, LogEvent } from '@berth/contracts';
 import { FULL_BATCH, weightOf, type Batch, type Decider, type Pass } from './decider';
+import type { View } from './view';
 
 /** A decider's state at one position of the log. It is plain data, and is what a snapshot holds. */
 export interface Folded<State> {
@@ -37,7 +38,7 @@ export function decidePass<State>(
   clockMs: number,
 ): { decisions: Decision[]; batch: Batch } | undefined {
   const pass = { position: folded.position, nowMs: Math.max(clockMs, folded.timeMs, folded.settled.nowMs) };
-  const decisions = decider.decide(folded.state, pass.nowMs);
+  const decisions = decider.decide(folded.state as View<State>, pass.nowMs);
   if (decisions.length === 0) {
     settle(decider, folded, pass);
     return undefined;

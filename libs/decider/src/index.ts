@@ -4,3 +4,4 @@ export * from './fold';
 export * from './projection';
 export * from './recent';
 export * from './timers';
+export type * from './view';

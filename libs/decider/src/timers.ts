@@ -24,13 +24,13 @@ export function clearTimer<Extra>(timers: Timers<Extra>, key: string): void {
   if (last && slot < timers.heap.length) sift(timers, last, slot);
 }
 
-export function nextDueMs<Extra>({ heap }: Timers<Extra>): number | undefined {
+export function nextDueMs({ heap }: { heap: readonly Timer[] }): number | undefined {
   return heap[0]?.atMs;
 }
 
 /** The timers due by `nowMs`, earliest first. Costs nothing for those that are not due, and removes none. */
-export function dueBy<Extra>({ heap }: Timers<Extra>, nowMs: number): Timer<Extra>[] {
-  const due: Timer<Extra>[] = [];
+export function dueBy<Due extends Timer>({ heap }: { heap: readonly Due[] }, nowMs: number): Due[] {
+  const due: Due[] = [];
   const pending = [0];
   for (let slot = pending.pop(); slot !== undefined; slot = pending.pop()) {
     const timer = heap[slot];

@@ -44,7 +44,7 @@ export const placement: Decider<State> = {
   stateVersion: 3,
   initial: initialState,
   evolve,
-  decide: (state, nowMs) => runPass(new Pass(state, nowMs)),
+  decide: (state: State, nowMs) => runPass(new Pass(state, nowMs)),
   settle: ({ agendas, fleet }, pass) => {
     for (const agenda of Object.values(agendas)) settleAgenda(agenda, pass);
     // This only saves later passes work: each sees every booking either way, and `evolve` reads none from the trees.

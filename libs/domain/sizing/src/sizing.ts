@@ -61,7 +61,7 @@ export const sizing: Decider<SizingState> = {
   stateVersion: 2,
   initial: initialState,
   evolve,
-  decide: (state, nowMs) => [...decide(state, nowMs), ...decideTight(state)],
+  decide: (state: SizingState, nowMs) => [...decide(state, nowMs), ...decideTight(state)],
   settle(state, pass) {
     settleAgenda(state.agenda, pass);
     state.lastPassMs = Math.max(state.lastPassMs, pass.nowMs);

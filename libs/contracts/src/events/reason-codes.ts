@@ -1,0 +1,67 @@
+import type { Reason } from '../fields';
+
+/** Why a node cannot take a run, in the order of the filters: the later, the nearer the node came to fitting. */
+export const refusalCodes = [
+  'observing',
+  'lost',
+  'ahead',
+  'returning',
+  'suspect',
+  'cordoned',
+  'quarantined',
+  'labelMismatch',
+  'noRuntime',
+  'noSuchGpu',
+  'insufficientCpu',
+  'insufficientMemory',
+  'insufficientGpu',
+  'unsuitableGpu',
+  'portTaken',
+  'maxPerNode',
+  'onTrial',
+  'failingFast',
+  'reserved',
+  'failedHere',
+  'holdsSibling',
+  'unproven',
+  'wantedByOthers',
+] as const;
+export type RefusalCode = (typeof refusalCodes)[number];
+
+/** The codes that each decision's reason can have. The schemas accept any code, since a later release may add some. */
+export const reasonCodes = {
+  'berth.run.assigned': ['bestScore', 'extraRun'],
+  'berth.run.unassigned': [
+    'deleted',
+    'scaledDown',
+    'replaced',
+    'outgrown',
+    'duplicate',
+    'drain',
+    'timedOut',
+    'neverStarted',
+    'stray',
+    'notNeeded',
+    'gaveWay',
+    'relaunched',
+    // A job that is deleted just as its last task succeeds stops what is left with the reason of its end.
+    'succeeded',
+  ],
+  'berth.run.resized': ['profileChanged'],
+  'berth.run.lost': ['nodeLost', 'neverStarted'],
+  'berth.run.reinstated': ['nodeReturned'],
+  'berth.node.suspected': ['silent'],
+  'berth.node.lost': ['silent', 'massSilence'],
+  'berth.node.recovered': ['heard'],
+  'berth.node.drained': ['drained'],
+  'berth.workload.waiting': ['unknownProfile', 'noSlot', 'noNodes', 'neverFits', ...refusalCodes],
+  'berth.workload.reserved': ['waitedLong'],
+  'berth.workload.dequeued': ['placed'],
+  'berth.job.reviewed': ['extrasStarted', 'noExtras', 'noSpareRoom'],
+  'berth.job.finished': ['succeeded', 'tasksFailed', 'deleted'],
+  'berth.service.halted': ['rollFailed'],
+  'berth.service.removed': ['deleted'],
+} as const;
+
+/** The reason of one type of decision: `ReasonOf<'berth.run.lost'>` has the code `nodeLost` or `neverStarted`. */
+export type ReasonOf<Type extends keyof typeof reasonCodes> = Reason & { code: (typeof reasonCodes)[Type][number] };
