@@ -16,7 +16,7 @@ export class SilenceClock {
     this.listenedMs += byMs;
   }
 
-  /** Every silence starts again. That is no sign of life: a suspect node stays so until it is heard. */
+  /** Counts every node's silence from zero again. A node that is already suspect stays so until it is heard. */
   restart(): void {
     this.listenedMs = 0;
     this.heardAtMs.clear();

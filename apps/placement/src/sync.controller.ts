@@ -1,4 +1,4 @@
-import type { Delivery } from '@berth/bus/transport';
+import type { JetStreamContext } from '@berth/bus/transport';
 import {
   KiB,
   nodeId,
@@ -15,11 +15,11 @@ import {
 import { aheadReason, compareHoldings, type PlacementState } from '@berth/placement';
 import { Connections, Runtime } from '@berth/service-runtime/service';
 import { Controller, Inject } from '@nestjs/common';
-import { MessagePattern } from '@nestjs/microservices';
+import { Ctx, MessagePattern, Payload } from '@nestjs/microservices';
+import { AgentSessions } from './agent-sessions';
 import { readCommands } from './commands';
-import { Digests } from './digests';
-import { Roster } from './roster';
-import { Watchman } from './watchman';
+import { DigestCache } from './digest-cache';
+import { FailureDetector } from './failure-detector';
 
 /* An answer must fit in one message. What it leaves out comes with the next. */
 const MAX_COMMANDS = 64;
@@ -35,14 +35,14 @@ export class SyncController {
   constructor(
     @Inject(Runtime) private readonly runtime: Runtime<PlacementState>,
     @Inject(Connections) private readonly connections: Connections,
-    @Inject(Digests) private readonly digests: Digests,
-    @Inject(Roster) private readonly roster: Roster,
-    @Inject(Watchman) private readonly watchman: Watchman,
+    @Inject(DigestCache) private readonly digests: DigestCache,
+    @Inject(AgentSessions) private readonly sessions: AgentSessions,
+    @Inject(FailureDetector) private readonly failureDetector: FailureDetector,
   ) {}
 
   @MessagePattern(subjects.sync('*'))
-  async sync({ subject, body }: Delivery): Promise<SyncAnswer | undefined> {
-    const node = nodeOfSubject(subject);
+  async sync(@Payload() body: unknown, @Ctx() context: JetStreamContext): Promise<SyncAnswer | undefined> {
+    const node = nodeOfSubject(context.getSubject());
     if (!this.runtime.leading || !nodeId.safeParse(node).success) return undefined;
     const request = syncRequest.safeParse(body, { error: plainWording });
     if (!request.success) {
@@ -59,24 +59,27 @@ export class SyncController {
   }
 
   private async answer(node: string, request: SyncRequest): Promise<SyncAnswer | undefined> {
-    const admission = await this.roster.admit(node, request.instance);
+    const admission = await this.sessions.admit(node, request.instance);
     if (admission === 'unsure') return undefined;
     if (admission === 'conflict') return { status: 'conflict', message: `Another live agent is already node ${node}.` };
 
-    this.watchman.heard(node);
+    this.failureDetector.heard(node);
 
     if (await this.isAhead(node, request)) {
       const { message } = aheadReason(node);
-      // Whoever restored the database watches this machine.
+      // Whoever restored the database is more likely to read this service's log than the agent's.
       if (!this.warnedOfRestore) this.connections.logger.warn(message);
       this.warnedOfRestore = true;
       return { status: 'ahead', message };
     }
     if (request.runs) return this.corrections(node, request.runs);
-    return this.digests.agreed(node) === request.digest ? this.agreement(node) : { status: 'sendRuns' };
+    return this.digests.expectedOf(node) === request.digest ? this.noCorrections(node) : { status: 'sendRuns' };
   }
 
-  /** Tells the log of an agent that has seen more than it has. Otherwise catches up with what the agent has seen. */
+  /**
+   * Whether the agent has seen a position that the log does not have, as after a restore of the database. That is
+   * appended as `node.ahead`. If only this instance is behind, it catches up first.
+   */
   private async isAhead(node: string, { logId, position: seenPosition }: SyncRequest): Promise<boolean> {
     const { follower } = this.runtime;
     if (follower.folded.state.nodes.get(node)?.ahead) return true;
@@ -96,7 +99,7 @@ export class SyncController {
     return true;
   }
 
-  private agreement(node: string): SyncCorrections {
+  private noCorrections(node: string): SyncCorrections {
     const { logId, folded } = this.runtime.follower;
     const needsTelemetry = !folded.state.nodes.get(node)?.described;
     const { position } = folded;
@@ -116,7 +119,7 @@ export class SyncController {
   private async corrections(node: string, held: readonly HeldRun[]): Promise<SyncCorrections> {
     const { logId, folded } = this.runtime.follower;
     // Everything that depends on the state is read here, before the follower can move on.
-    const answer = this.agreement(node);
+    const answer = this.noCorrections(node);
     const { commands, unwanted, missing, unreported } = compareHoldings(folded.state, node, held);
     const finished = held.filter((run) => run.state === 'finished').map(({ runId }) => runId);
 

@@ -1,7 +1,7 @@
-import { projectReputation, reputation } from '@berth/reputation';
 import type { RunningApp, ServiceOptions } from '@berth/service-runtime';
 import { startService } from '@berth/service-runtime/service';
+import { ReputationModule } from './reputation.module';
 
 export function start(options: ServiceOptions): Promise<RunningApp> {
-  return startService({ decider: reputation, projection: projectReputation, gatherMs: 15 }, options);
+  return startService('reputation', ReputationModule, options);
 }

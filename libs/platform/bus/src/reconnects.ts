@@ -3,7 +3,7 @@ import { Events, type NatsConnection } from 'nats';
 
 type Reconnects = EventEmitter<{ reconnect: [] }>;
 
-/** One for each connection, since the client keeps every reader of its status for good. */
+/** One emitter for each connection, since each call of the client's `status()` holds memory until it closes. */
 const emitters = new WeakMap<NatsConnection, Reconnects>();
 
 async function announce(bus: NatsConnection, emitter: Reconnects): Promise<void> {
@@ -19,7 +19,7 @@ export function reconnectsOf(bus: NatsConnection): Reconnects {
   return emitter;
 }
 
-/** What was asked before a reconnection is never answered, and the client would wait out the whole time limit. */
+/** Rejects as soon as the client reconnects. A request from before that is never answered, and would only time out. */
 export function unlessReconnected<T>(bus: NatsConnection, answer: Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {
     const giveUp = (): void => reject(new Error('The connection to NATS was lost meanwhile.'));

@@ -30,7 +30,8 @@ const reports: Partial<StreamConfig> = {
   // A full stream refuses the newest report, whose sender still has it, rather than dropping one it has accepted.
   discard: DiscardPolicy.New,
   max_msgs: 2_000_000,
-  // The log drops repeats for each node. This window is stream-wide, so it is as short as NATS allows.
+  // NATS would take two nodes' reports with the same id for duplicates, so its window is as short as it allows. The log
+  // drops the real duplicates, node by node.
   duplicate_window: nanos(100),
 };
 

@@ -5,7 +5,7 @@ import type { NatsConnection } from 'nats';
 import type { ServerUrls } from './app';
 import type { Logger } from './logger';
 
-/** What one process shares among its parts. */
+/** A service's connections to PostgreSQL and NATS, and its logger. */
 export class Connections {
   readonly log: EventLog;
 

@@ -14,7 +14,7 @@ interface Progress<State> {
   decided: number;
 }
 
-/** Keeps a decider's state level with the log. Emits `event` after folding each one. */
+/** Keeps a decider's state up to date with the log. Emits `event` after folding each event, and `page` after each page. */
 export class Follower<State> extends EventEmitter<{ event: [StoredEvent]; page: [more: boolean] }> {
   readonly snapshotKey: SnapshotKey;
   /** Awaited between the pages of a long catching up, so that a listener can keep pace. */

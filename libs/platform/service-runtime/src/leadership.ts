@@ -8,7 +8,10 @@ const LEASE_MS = 3500;
 const RENEW_EVERY_MS = 1500;
 const CONTEND_EVERY_MS = 300;
 
-/** Keeps asking for a service's lease. Safety never rests on it: the log refuses a stale epoch. */
+/**
+ * Leader election: takes a service's lease when it is free, and renews it. Two instances may both believe that they
+ * lead for a moment, which is safe, since the log refuses a batch with an old epoch.
+ */
 export class Leadership {
   readonly lease: Lease;
   private readonly loop: Loop;

@@ -10,7 +10,7 @@ export { ofThisProcess } from './metrics/process';
 
 interface Monitored {
   logger: Logger;
-  /** A sentence, or nothing once it is ready. */
+  /** The reason that `/readyz` gives with a 503, or undefined if the process is ready. */
   whyNotReady(): Promise<string | undefined>;
   families(): Family[];
 }

@@ -4,7 +4,7 @@ import type { ViewChange } from '@berth/event-log';
 
 interface Pending {
   item: Touched;
-  /** Of the events that touched it. There is no first while the item is gone. */
+  /** The positions of the first and last events that changed the item. Deleting the item unsets the first. */
   first: number | undefined;
   last: number;
 }

@@ -1,4 +1,4 @@
-/** Admits so many for each key and so many in all, in each window. The total also bounds its memory. */
+/** A fixed-window rate limit, with one quota for each key and one for all keys. The second also bounds its memory. */
 export class RateLimit {
   private readonly admitted = new Map<string, number>();
   private total = 0;

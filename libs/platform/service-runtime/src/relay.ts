@@ -12,9 +12,10 @@ const IDLE_MS = 60_000;
 /** Publishes a leader's committed decisions, in order and at least once, from a cursor that outlives it. */
 export class Relay extends Loop {
   private cursor: { epoch: number; relayed: number } | undefined;
+  /** The position of the service's last decision. */
   private decided = 0;
-  /** The latest decisions, as the follower has just read them. A relay that keeps up never reads the log itself. */
-  private fresh: StoredEvent[] = [];
+  /** Decisions that were offered and are not yet published. With them, a relay that keeps up never reads the log. */
+  private buffered: StoredEvent[] = [];
 
   constructor(
     private readonly service: ServiceName,
@@ -34,7 +35,7 @@ export class Relay extends Loop {
   offer(decision: StoredEvent): void {
     if (decision.position <= this.decided) return;
     this.decided = decision.position;
-    if (this.leadership.epoch !== undefined && this.fresh.length < 2 * PAGE_SIZE) this.fresh.push(decision);
+    if (this.leadership.epoch !== undefined && this.buffered.length < 2 * PAGE_SIZE) this.buffered.push(decision);
   }
 
   private async publishPage(): Promise<number> {
@@ -48,7 +49,7 @@ export class Relay extends Loop {
     const { cursor } = this;
     if (cursor.relayed >= this.decided) return IDLE_MS;
 
-    const { page, through } = this.takeFresh(cursor.relayed) ?? (await this.read(cursor.relayed));
+    const { page, through } = this.takeBuffered(cursor.relayed) ?? (await this.read(cursor.relayed));
     const decisions = page.map((event) => toCloudEvent(event, this.logId) as PublishedEvent<DecisionType>);
     await publishDecisions(this.connections.bus, decisions);
     cursor.relayed = through;
@@ -57,16 +58,16 @@ export class Relay extends Loop {
   }
 
   /** The decisions in memory that follow on from `after` without a gap, if there are any. */
-  private takeFresh(after: number): Page | undefined {
-    this.fresh = this.fresh.filter(({ position }) => position > after);
+  private takeBuffered(after: number): Page | undefined {
+    this.buffered = this.buffered.filter(({ position }) => position > after);
     const page: StoredEvent[] = [];
     let through = after;
-    for (const decision of this.fresh) {
+    for (const decision of this.buffered) {
       if ((decision.previous ?? Infinity) > through || page.length === PAGE_SIZE) break;
       page.push(decision);
       through = decision.position;
     }
-    this.fresh.splice(0, page.length);
+    this.buffered.splice(0, page.length);
     return page.length > 0 ? { page, through } : undefined;
   }
 
@@ -79,6 +80,6 @@ export class Relay extends Loop {
 
 interface Page {
   page: StoredEvent[];
-  /** The position that the page accounts for. */
+  /** Once the page is published, so is every decision up to this position. */
   through: number;
 }

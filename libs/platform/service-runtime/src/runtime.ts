@@ -1,9 +1,11 @@
+import { EventEmitter } from 'node:events';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { ensureStreams } from '@berth/bus';
 import { messageOf, sources } from '@berth/contracts';
 import { decidePass, type Decider, type Projection } from '@berth/decider';
 import type { Entry, StoredEvent } from '@berth/event-log';
-import type { OnApplicationShutdown, OnModuleInit } from '@nestjs/common';
-import type { Connections } from './connections';
+import { Inject, Injectable, type OnApplicationBootstrap, type OnApplicationShutdown } from '@nestjs/common';
+import { Connections } from './connections';
 import { Follower } from './follower';
 import { Leadership } from './leadership';
 import { Loop } from './loop';
@@ -11,42 +13,51 @@ import { Meters } from './metrics/meters';
 import { Recorder } from './recorder';
 import { Relay } from './relay';
 
-/** Notifications and each claim of the lease wake a follower long before this. */
+/** The longest rest between two reads of the log. A notification, or a renewal of the lease, ends it sooner. */
 const IDLE_MS = 10_000;
+/** The rest after the log has refused a batch, as it does once another instance leads. */
 const REFUSED_MS = 2000;
 const FOLLOW_WITHIN_MS = 10_000;
-/** With a batch of this size, more are likely to follow. */
+/** A batch of so many decisions counts as part of a burst: more are likely to follow. */
 const BURST_SIZE = 100;
 
-export interface Rules<State> {
+export const RUNTIME_OPTIONS = Symbol('RuntimeOptions');
+
+export interface RuntimeOptions<State> {
   decider: Decider<State>;
   projection: Projection<State>;
-  /** How long new events may gather before they are read. That leaves the processor to whatever a command waits for. */
-  gatherMs?: number;
+  /** How long to wait before reading new events, so that several are read at once. */
+  readDelayMs?: number;
 }
 
-/** Runs one decider: follows the log and, while it leads, decides, appends and relays. */
-export class Runtime<State> implements OnModuleInit, OnApplicationShutdown {
-  readonly follower: Follower<State>;
-  readonly meters: Meters;
+/**
+ * Runs one decider: follows the log and, while it leads, decides, appends and relays. Emits `headMismatch` when the
+ * log's head has another id than the one followed, or lies before the position that has been folded.
+ */
+@Injectable()
+export class Runtime<State>
+  extends EventEmitter<{ headMismatch: [] }>
+  implements OnApplicationBootstrap, OnApplicationShutdown
+{
+  /** Whether it has caught up with the log once, and has asked for the lease. */
+  started = false;
   private readonly decider: Decider<State>;
   private readonly leadership: Leadership;
   private readonly relay: Relay;
   private readonly recorder: Recorder<State>;
   private readonly turns: Loop;
-  private readonly gatherMs: number;
+  private readonly readDelayMs: number;
   private bursting = false;
 
   constructor(
-    { decider, projection, gatherMs = 0 }: Rules<State>,
-    logId: string,
-    private readonly connections: Connections,
-    private readonly onDoubt: () => void,
+    @Inject(RUNTIME_OPTIONS) { decider, projection, readDelayMs = 0 }: RuntimeOptions<State>,
+    @Inject(Follower) readonly follower: Follower<State>,
+    @Inject(Connections) private readonly connections: Connections,
+    @Inject(Meters) private readonly meters: Meters,
   ) {
+    super();
     this.decider = decider;
-    this.gatherMs = gatherMs;
-    this.meters = new Meters(decider.name);
-    this.follower = new Follower(decider, logId, connections);
+    this.readDelayMs = readDelayMs;
     this.recorder = new Recorder(this.follower, projection, connections);
     this.turns = new Loop('Following the log', connections.logger, () => this.turn());
     this.leadership = new Leadership(decider.name, connections, {
@@ -56,7 +67,7 @@ export class Runtime<State> implements OnModuleInit, OnApplicationShutdown {
       },
       onClaim: () => this.compareWithHead(),
     });
-    this.relay = new Relay(decider.name, logId, connections, this.leadership);
+    this.relay = new Relay(decider.name, follower.logId, connections, this.leadership);
     const ownSource = sources.service(decider.name);
     this.follower.on('event', (event) => {
       if (event.source === ownSource) this.relay.offer(event);
@@ -72,7 +83,9 @@ export class Runtime<State> implements OnModuleInit, OnApplicationShutdown {
     return this.relay.relayed;
   }
 
-  async onModuleInit(): Promise<void> {
+  async onApplicationBootstrap(): Promise<void> {
+    // The relay publishes before the transport listens, and needs its stream.
+    await ensureStreams(this.connections.bus);
     await this.recorder.restore();
     this.recorder.start();
     await this.connections.log.onAppend(() => this.turns.wake());
@@ -80,6 +93,7 @@ export class Runtime<State> implements OnModuleInit, OnApplicationShutdown {
     await this.leadership.start();
     this.turns.start();
     this.relay.start();
+    this.started = true;
   }
 
   async onApplicationShutdown(): Promise<void> {
@@ -90,7 +104,7 @@ export class Runtime<State> implements OnModuleInit, OnApplicationShutdown {
     });
   }
 
-  /** Appends what the leader has observed, and waits until the state shows it. Does nothing once deposed. */
+  /** Appends what the leader has observed, and waits until the state shows it. Does nothing unless it leads. */
   async observe(entries: readonly Entry[]): Promise<void> {
     const { epoch } = this.leadership;
     if (epoch === undefined || entries.length === 0) return;
@@ -100,17 +114,18 @@ export class Runtime<State> implements OnModuleInit, OnApplicationShutdown {
     if (result.status === 'appended') await this.follower.reach(result.position, FOLLOW_WITHIN_MS);
   }
 
-  /** A notification may have been lost, or the log replaced. */
+  /** Each claim of the lease also reads the log's head, which shows a notification that was lost or a log that was replaced. */
   private compareWithHead(): void {
     const { head } = this.leadership.lease;
     const { logId, folded } = this.follower;
-    if (head?.logId !== logId || head.position < folded.position) this.onDoubt();
+    if (head?.logId !== logId || head.position < folded.position) this.emit('headMismatch');
     else if (head.position > folded.position) this.turns.wake();
   }
 
+  /** Folds what is new and, if this instance leads, decides one batch and appends it. Gives the time to rest. */
   private async turn(): Promise<number> {
     const { follower, decider } = this;
-    if (this.gatherMs > 0) await sleep(this.gatherMs);
+    if (this.readDelayMs > 0) await sleep(this.readDelayMs);
     // In a burst the next batch is decided at once, so that the relay works while the database stores it.
     if (!this.bursting) await follower.catchUp();
     this.bursting = false;
@@ -139,6 +154,7 @@ export class Runtime<State> implements OnModuleInit, OnApplicationShutdown {
     return 0;
   }
 
+  /** Publishes a batch before it is folded, since nodes are waiting for its commands. */
   private async relayAtOnce(batch: readonly StoredEvent[]): Promise<void> {
     for (const decision of batch) this.relay.offer(decision);
     this.relay.wake();

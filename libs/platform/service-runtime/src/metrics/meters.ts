@@ -3,14 +3,14 @@ import { counter, gauge, samplesBy, type Family } from './family';
 import { ofThisProcess } from './process';
 import { Timings } from './timings';
 
-/** What one instance of a service counts as it works. Nothing more happens until somebody asks. */
+/** The counters and timings of one instance of a service. They become metrics only when somebody scrapes them. */
 export class Meters {
   readonly reports = { accepted: 0, rejected: 0 };
   private readonly decisions: Map<string, number>;
   private readonly deciding = new Timings();
   private readonly committing = new Timings();
 
-  constructor(private readonly service: ServiceName) {
+  constructor(readonly service: ServiceName) {
     // Prometheus sees no increase in a counter that first appears at 1.
     this.decisions = new Map(decisionTypesOf[service].map((type) => [type, 0]));
   }

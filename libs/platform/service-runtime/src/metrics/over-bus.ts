@@ -2,7 +2,7 @@ import type { ServiceName } from '@berth/contracts';
 import { Empty, RequestStrategy, type NatsConnection } from 'nats';
 import type { Family } from './family';
 
-/** Nobody knows how many standbys there are, so the answers end with a pause of this length. */
+/** The number of instances is unknown, so answers are collected until none has come for this long. */
 const STANDBYS_WITHIN_MS = 100;
 
 const subjectOf = (service: ServiceName): string => `berth.v1.metrics.${service}`;

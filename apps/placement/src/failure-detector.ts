@@ -5,22 +5,22 @@ import { Connections, Loop, Runtime } from '@berth/service-runtime/service';
 import { Inject, Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap } from '@nestjs/common';
 import { SilenceClock } from './silence-clock';
 
-const LOOK_EVERY_MS = { least: 250, most: 1500 };
-/** A longer gap between two looks means that the leader itself was not listening. */
+const CHECK_EVERY_MS = { least: 250, most: 1500 };
+/** A longer gap between two checks means that the leader itself was not listening. */
 const STALL_MS = 3500;
 
 /** Notices nodes that fall silent or come back, and tells the log. What follows from that is the decider's business. */
 @Injectable()
-export class Watchman implements OnApplicationBootstrap, BeforeApplicationShutdown {
+export class FailureDetector implements OnApplicationBootstrap, BeforeApplicationShutdown {
   private readonly clock = new SilenceClock();
   private readonly loop: Loop;
-  private lastLook: { atMs: number; newestReport: number } | undefined;
+  private lastCheck: { atMs: number; newestReport: number } | undefined;
 
   constructor(
     @Inject(Runtime) private readonly runtime: Runtime<PlacementState>,
     @Inject(Connections) private readonly connections: Connections,
   ) {
-    this.loop = new Loop('Watching for silent nodes', connections.logger, () => this.look());
+    this.loop = new Loop('Watching for silent nodes', connections.logger, () => this.check());
   }
 
   onApplicationBootstrap(): void {
@@ -38,20 +38,20 @@ export class Watchman implements OnApplicationBootstrap, BeforeApplicationShutdo
     this.clock.heard(node);
   }
 
-  private async look(): Promise<number> {
-    // Stays unset if this look fails, or finds that another instance leads.
-    const last = this.lastLook;
-    this.lastLook = undefined;
+  private async check(): Promise<number> {
+    // Stays unset if this check fails, or finds that another instance leads.
+    const last = this.lastCheck;
+    this.lastCheck = undefined;
     if (!this.runtime.leading) {
       this.clock.restart();
-      return LOOK_EVERY_MS.most;
+      return CHECK_EVERY_MS.most;
     }
 
-    // This request is also the probe: while NATS does not answer the leader, it may not carry the nodes' syncs either.
+    // This throws while NATS is away. No node can be heard then, so that time must not count as silence.
     const backlog = await reportBacklog(this.connections.bus);
     const atMs = performance.now();
     if (!last || atMs - last.atMs > STALL_MS) this.clock.restart();
-    // A node's report may be stuck behind others, so time stands still while any from before the last look waits.
+    // A node's report may be stuck in the queue, so silence does not count while a report from before the last check waits.
     else if ((backlog.oldest ?? Infinity) > last.newestReport) this.clock.advance(atMs - last.atMs);
 
     const { follower } = this.runtime;
@@ -61,8 +61,8 @@ export class Watchman implements OnApplicationBootstrap, BeforeApplicationShutdo
       const observations = this.clock.observations(follower.folded.state);
       await this.runtime.observe(observations.map((observation) => ({ ...observation, source: sources.liveness })));
     }
-    this.lastLook = { atMs, newestReport: backlog.newest };
+    this.lastCheck = { atMs, newestReport: backlog.newest };
     const { suspectAfterMs } = follower.folded.state.policy.liveness;
-    return Math.min(Math.max(suspectAfterMs / 10, LOOK_EVERY_MS.least), LOOK_EVERY_MS.most);
+    return Math.min(Math.max(suspectAfterMs / 10, CHECK_EVERY_MS.least), CHECK_EVERY_MS.most);
   }
 }

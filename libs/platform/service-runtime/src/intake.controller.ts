@@ -1,4 +1,4 @@
-import type { Delivery } from '@berth/bus/transport';
+import type { JetStreamContext } from '@berth/bus/transport';
 import {
   clipText,
   limits,
@@ -12,7 +12,7 @@ import {
 } from '@berth/contracts';
 import type { Entry } from '@berth/event-log';
 import { Controller, Inject } from '@nestjs/common';
-import { EventPattern, RpcException } from '@nestjs/microservices';
+import { Ctx, EventPattern, Payload, RpcException } from '@nestjs/microservices';
 import { Connections } from './connections';
 import { GroupCommit } from './group-commit';
 import { Meters } from './metrics/meters';
@@ -26,11 +26,11 @@ const TOO_FAST: Reason = {
 
 /** Moves reports from the bus into the log. Every service mounts it, so reports flow while any of them lives. */
 @Controller()
-export class Intake {
+export class IntakeController {
   private readonly commits: GroupCommit<Entry>;
   private readonly rejections = new RateLimit({ perKey: 20, total: 1000, windowMs: MINUTE_MS });
-  private readonly pace = new RateLimit({ perKey: limits.reportsPerSecond, total: Infinity, windowMs: SECOND_MS });
-  private readonly paceNotices = new RateLimit({ perKey: 1, total: 1000, windowMs: MINUTE_MS });
+  private readonly throttle = new RateLimit({ perKey: limits.reportsPerSecond, total: Infinity, windowMs: SECOND_MS });
+  private readonly throttleNotices = new RateLimit({ perKey: 1, total: 1000, windowMs: MINUTE_MS });
   private failing = false;
 
   constructor(
@@ -41,9 +41,9 @@ export class Intake {
   }
 
   @EventPattern(subjects.reports('*'))
-  async receive({ subject, body }: Delivery): Promise<void> {
-    const [, , , node = '', ...kind] = subject.split('.');
-    if (!this.pace.admits(node, performance.now())) return this.putOff(node);
+  async receive(@Payload() body: unknown, @Ctx() context: JetStreamContext): Promise<void> {
+    const [, , , node = '', ...kind] = context.getSubject().split('.');
+    if (!this.throttle.admits(node, performance.now())) return this.defer(node);
     const parsed =
       body === undefined ? { ok: false as const, reason: NOT_JSON } : parseReport(node, body, kind.join('.'));
     if (parsed.ok) {
@@ -58,9 +58,9 @@ export class Intake {
     }
   }
 
-  /** A report that is not acknowledged comes again. */
-  private async putOff(node: string): Promise<never> {
-    if (this.paceNotices.admits(node, performance.now())) {
+  /** Leaves a report on the bus, which delivers it again later, and tells the log now and then that its node is too fast. */
+  private async defer(node: string): Promise<never> {
+    if (this.throttleNotices.admits(node, performance.now())) {
       const data = { node: clipText(node, limits.idLength), reason: TOO_FAST };
       await this.commits.add({ type: 'berth.report.rejected', source: sources.intake, data });
     }

@@ -4,23 +4,29 @@ import { Connections } from '@berth/service-runtime/service';
 import { Inject, Injectable } from '@nestjs/common';
 
 const IDENTIFY_WITHIN_MS = 1000;
-const CURRENT_FOR_MS = 3 * SYNC_EVERY_MS;
+const SESSION_TIMEOUT_MS = 3 * SYNC_EVERY_MS;
 
-/** Which instance of an agent syncs for each node. It is not logged: a new leader learns it within one interval. */
+/**
+ * Which agent process syncs for each node, so that two never act as the same node. This is not in the log: a new leader
+ * learns it from the next syncs.
+ */
 @Injectable()
-export class Roster {
+export class AgentSessions {
   /** In the order of their last syncs, so that those who have stopped are at the front. */
   private readonly agents = new Map<string, { instance: string; syncedAtMs: number }>();
 
   constructor(@Inject(Connections) private readonly connections: Connections) {}
 
-  syncs(node: string): boolean {
-    return performance.now() - (this.agents.get(node)?.syncedAtMs ?? -Infinity) < CURRENT_FOR_MS;
+  isSyncing(node: string): boolean {
+    return performance.now() - (this.agents.get(node)?.syncedAtMs ?? -Infinity) < SESSION_TIMEOUT_MS;
   }
 
-  /** Takes note of a sync. A new instance is let in once the one before it is gone. `unsure`: that one may be frozen. */
+  /**
+   * Notes a sync. If another process has synced for the node lately, that one is asked whether it is still there. The
+   * result is `conflict` if it answers, and `unsure` if it is connected but silent, as a frozen process is.
+   */
   async admit(node: string, instance: string): Promise<'admitted' | 'conflict' | 'unsure'> {
-    if (this.syncs(node) && this.agents.get(node)?.instance !== instance) {
+    if (this.isSyncing(node) && this.agents.get(node)?.instance !== instance) {
       const reply = await askNode(this.connections.bus, node, 'identify', {}, IDENTIFY_WITHIN_MS);
       if (reply.status === 'timedOut') return 'unsure';
       if (reply.status === 'answered' && !isInstance(reply.answer, instance)) return 'conflict';
@@ -28,7 +34,7 @@ export class Roster {
     this.agents.delete(node);
     this.agents.set(node, { instance, syncedAtMs: performance.now() });
     for (const oldest of this.agents.keys()) {
-      if (this.syncs(oldest)) break;
+      if (this.isSyncing(oldest)) break;
       this.agents.delete(oldest);
     }
     return 'admitted';

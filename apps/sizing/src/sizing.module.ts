@@ -1,0 +1,9 @@
+import { projectSizing, sizing } from '@berth/sizing';
+import { RuntimeModule } from '@berth/service-runtime/service';
+import { Module } from '@nestjs/common';
+
+/** No command waits for sizing, so it reads new events after a delay and leaves the processor to placement. */
+@Module({
+  imports: [RuntimeModule.forRoot({ decider: sizing, projection: projectSizing, readDelayMs: 15 })],
+})
+export class SizingModule {}

@@ -1,0 +1,91 @@
+import 'reflect-metadata';
+import { connectBus } from '@berth/bus';
+import { JetStreamTransport, type JetStreamContext } from '@berth/bus/transport';
+import { Controller, Module } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { Ctx, EventPattern, MessagePattern, Payload, RpcException } from '@nestjs/microservices';
+import { AckPolicy, RetentionPolicy } from 'nats';
+import { afterAll, beforeAll, beforeEach, expect, it } from 'vitest';
+import { startServers } from '../../support/servers';
+
+let servers, bus, app, seen;
+
+@Controller()
+class Shop {
+  @EventPattern('shop.*.paid')
+  paid(@Payload() body: unknown, @Ctx() context: JetStreamContext) {
+    seen.push(['paid', context.getSubject(), body]);
+  }
+
+  @EventPattern('shop.*.sent.>')
+  sent(@Payload() body: unknown) {
+    if (seen.push(['sent', body]) === 1 && body === 'flaky') throw new RpcException('Not yet.');
+  }
+
+  @MessagePattern('price.*')
+  price(@Ctx() context: JetStreamContext) {
+    seen.push(['price']);
+    return { of: context.getSubject() };
+  }
+}
+
+@Module({ controllers: [Shop] })
+class ShopModule {}
+
+async function ensure() {
+  const { streams, consumers } = await bus.jetstreamManager();
+  await streams.add({ name: 'SHOP', subjects: ['shop.>'], retention: RetentionPolicy.Workqueue });
+  await consumers.add('SHOP', { durable_name: 'till', ack_policy: AckPolicy.Explicit });
+}
+
+const publish = (subject, text) => bus.jetstream().publish(subject, text);
+const queued = async () => (await (await bus.jetstreamManager()).streams.info('SHOP')).state.messages;
+
+beforeAll(async () => {
+  servers = await startServers();
+  bus = await connectBus(servers.natsUrl);
+  await ensure();
+  const strategy = new JetStreamTransport(bus, {
+    consumer: { stream: 'SHOP', name: 'till', ensure },
+    mayReply: ({ reply }) => reply !== 'elsewhere',
+  });
+  app = await NestFactory.createMicroservice(ShopModule, { strategy, logger: false });
+  await app.listen();
+});
+beforeEach(() => void (seen = []));
+afterAll(async () => {
+  await app.close();
+  await bus.close();
+  await servers.stop();
+});
+
+it('gives each event to the handler whose pattern matches, and drops one that matches none', async () => {
+  await publish('shop.a.sent.by.post', '1');
+  await publish('shop.a.lost', '2');
+  await publish('shop.b.paid', '{"sum":3}');
+  await publish('shop.c.paid', 'not json');
+
+  await expect.poll(queued).toBe(0);
+  expect(seen).toEqual([
+    ['sent', 1],
+    ['paid', 'shop.b.paid', { sum: 3 }],
+    ['paid', 'shop.c.paid', undefined],
+  ]);
+});
+
+it('delivers an event again if its handler throws', async () => {
+  await publish('shop.a.sent.late', '"flaky"');
+
+  await expect.poll(queued).toBe(0);
+  expect(seen).toEqual([
+    ['sent', 'flaky'],
+    ['sent', 'flaky'],
+  ]);
+});
+
+it('answers a request in plain JSON, and shows no handler one that may not be answered', async () => {
+  bus.publish('price.tea', '', { reply: 'elsewhere' });
+
+  expect((await bus.request('price.tea', '', { timeout: 20_000 })).json()).toEqual({ of: 'price.tea' });
+  expect(seen).toEqual([['price']]);
+});
