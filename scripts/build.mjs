@@ -5,16 +5,11 @@ import { fileURLToPath } from 'node:url';
 import { buildDashboard } from './build-dashboard.mjs';
 import { buildSdk } from './build-sdk.mjs';
 import { bundle } from './bundle.mjs';
+import { noticeOf, packagesOf } from './notices.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
-
-async function noticeOf(folder) {
-  const { name, version, license } = JSON.parse(await readFile(join(folder, 'package.json'), 'utf8'));
-  const files = (await readdir(folder)).filter((file) => /^(un)?licen[cs]e|^notice|^copying/i.test(file));
-  const texts = await Promise.all(files.map((file) => readFile(join(folder, file), 'utf8')));
-  return [`${name} ${version} (${license})`, ...texts].join('\n\n').trim();
-}
+const released = join(root, 'libs/analysis/replay/released');
 
 await rm(dist, { recursive: true, force: true });
 const { metafile } = await bundle({
@@ -32,8 +27,13 @@ const { metafile } = await bundle({
 await chmod(join(dist, 'berth.js'), 0o755);
 // The agent runs these scripts in processes of their own, and looks for them next to its chunk.
 await cp(join(root, 'apps/agent/src/programs'), join(dist, 'chunks/programs'), { recursive: true });
+// The replay library looks for these in the folder above its chunk.
+await cp(released, join(dist, 'released'), { recursive: true, filter: (path) => path !== join(released, 'notices') });
 
 const inputs = [...Object.keys(metafile.inputs), ...(await buildDashboard(dist)), ...(await buildSdk(dist))];
-const packages = inputs.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []);
-const notices = await Promise.all([...new Set(packages)].sort().map((folder) => noticeOf(join(root, folder))));
-await writeFile(join(dist, 'THIRD-PARTY-NOTICES.txt'), `${notices.join(`\n\n${'-'.repeat(80)}\n\n`)}\n`);
+const notices = new Set();
+for (const folder of packagesOf(inputs)) notices.add((await noticeOf(join(root, folder))).text);
+for (const file of await readdir(join(released, 'notices'))) {
+  notices.add(await readFile(join(released, 'notices', file), 'utf8'));
+}
+await writeFile(join(dist, 'THIRD-PARTY-NOTICES.txt'), `${[...notices].join(`\n\n${'-'.repeat(80)}\n\n`)}\n`);

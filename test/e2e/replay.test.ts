@@ -227,6 +227,23 @@ describe('replay what-if', () => {
 });
 
 describe('replay verify', () => {
+  it('names the batches that it has no decider for, and with --strict exits 1 for them', async () => {
+    expect((await json('replay', 'verify', '--strict')).unchecked).toEqual([]);
+    const database = openDatabase(cluster.connection.database);
+    const [{ position, batch }] = await database.sql`
+      select position, batch from events where batch ->> 'service' = 'placement' order by position limit 1`;
+    const setVersion = (version: number) =>
+      database.sql`update events set batch = batch || jsonb_build_object('version', ${version}::int) where position = ${position}`;
+    onTestFinished(() => setVersion(batch.version).finally(() => database.close()));
+    await setVersion(999);
+
+    const stdout = expect.stringContaining(
+      `Not checked: 1 batch of placement, from position ${position}. This release does not have version 999`,
+    );
+    expect(await cluster.berth(['replay', 'verify'])).toMatchObject({ code: 0, stdout });
+    expect(await cluster.berth(['replay', 'verify', '--strict'])).toMatchObject({ code: 1, stdout });
+  });
+
   it('finds every decision as it was made, and exits 1 once one is altered', async () => {
     const { services, difference } = await json('replay', 'verify');
     expect(difference).toBeNull();

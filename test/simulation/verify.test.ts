@@ -1,3 +1,4 @@
+import { placement } from '@berth/placement';
 import { verify } from '@berth/replay';
 import { expect, it } from 'vitest';
 import { faultyHistory, stored } from './recorded';
@@ -50,12 +51,31 @@ it('notices a decision that is missing, one too many, and one that no service ma
   expect(stray.difference).toEqual({ position, recorded: expect.anything() });
 });
 
-it('counts and skips the batches of another version', async () => {
-  const { position } = starts.find(isAssign);
-  const { services, difference } = await verifyChanged((copy) => {
-    copy[position - 1].batch.version = 0;
-    copy[position - 1].data.reason.message = 'An older wording.';
+it('compares the facts of a decision, and not the wording or the figures of its reason', async () => {
+  const { position } = events.find(isAssign);
+  const reworded = await verifyChanged((copy) =>
+    Object.assign(copy[position - 1].data.reason, { message: 'An older wording.', searched: 7 }),
+  );
+  expect(reworded.difference).toBeUndefined();
+
+  for (const fact of ['code', 'stopsFirst']) {
+    const { difference } = await verifyChanged((copy) => (copy[position - 1].data.reason[fact] = 'other'));
+    expect(difference).toMatchObject({ position, field: { path: `data.reason.${fact}` } });
+  }
+});
+
+it('says which batches it has no decider for, and checks the others', async () => {
+  const [first, second] = starts.filter(isAssign);
+  const { services, unchecked, difference } = await verifyChanged((copy) => {
+    for (const { position } of [first, second]) copy[position - 1].batch.version = 0;
   });
   expect(difference).toBeUndefined();
-  expect(services.placement.skipped).toBe(1);
+  expect(services.placement.skipped).toBe(2);
+  expect(unchecked).toEqual([{ service: 'placement', version: 0, batches: 2, first: first.position }]);
+});
+
+it('uses the deciders that it is given', async () => {
+  const idle = { ...placement, decide: () => [] };
+  const { difference } = await verify(stored(events), { deciders: { placement: idle } });
+  expect(difference.position).toBe(starts.find(({ batch }) => batch.service === 'placement').position);
 });

@@ -1,4 +1,4 @@
-import type { Folded } from '@berth/decider';
+import type { Decider, Folded } from '@berth/decider';
 import { placement, type PlacementState } from '@berth/placement';
 import { Follower } from '@berth/service-runtime';
 
@@ -14,10 +14,14 @@ export class PlacementHistory {
    * Lends `use` a state of its own, at a position or at the end of the log. Callers take turns, since each state may
    * be as large as the leader's.
    */
-  at<Result>(position: number | undefined, use: (folded: Folded<PlacementState>) => Result): Promise<Result> {
+  at<Result>(
+    position: number | undefined,
+    use: (folded: Folded<PlacementState>) => Result,
+    decider: Decider<PlacementState> = placement,
+  ): Promise<Result> {
     const result = this.last.then(async () => {
       const head = await this.sources.log.head();
-      const follower = new Follower(placement, head.logId, this.sources);
+      const follower = new Follower(decider, head.logId, this.sources);
       await follower.restore(position ?? head.position);
       await follower.catchUp(position ?? head.position);
       return use(follower.folded);

@@ -1,6 +1,7 @@
 import { formatTime, quoteValue, routes, workloadOfRunId, type Explanation, type LogEvent } from '@berth/contracts';
 import { EventLog } from '@berth/event-log';
-import { explainRun, explainWait, placement } from '@berth/placement';
+import { explainWait } from '@berth/placement';
+import { placementOf } from '@berth/replay';
 import { Controller, Inject } from '@nestjs/common';
 import { ApiProblem } from '../http/problems';
 import { Checked, Serves, type Call } from '../http/route';
@@ -53,14 +54,18 @@ export class ExplainController {
     const { workload, job, runId, reason } = data;
     const batch = await this.log.batchOf(position);
     const recorded = { workload, job, runId, position: batch?.position ?? position, time: formatTime(timeMs), reason };
-    // Another version of the decider might judge the nodes otherwise, so all that is known is what it recorded.
+    // Without the decider of that version, all that is known is what it recorded.
+    const rules = batch && (await placementOf(batch.version));
     const computed =
-      batch?.version === placement.version
-        ? await this.history.at(batch.position, ({ state }) => {
-            placement.settle(state, batch.settled);
-            return explainRun(state, batch, runId, node);
-          })
-        : undefined;
+      rules &&
+      (await this.history.at(
+        batch.position,
+        ({ state }) => {
+          rules.decider.settle(state, batch.settled);
+          return rules.explainRun(state, batch, runId, node);
+        },
+        rules.decider,
+      ));
     return computed ?? { ...recorded, nodes: [], omitted: 0 };
   }
 }

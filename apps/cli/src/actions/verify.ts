@@ -1,5 +1,5 @@
 import { count, formatTime } from '@berth/contracts';
-import { verify, type Difference, type Verification } from '@berth/replay';
+import { verify, type Difference, type Unchecked, type Verification } from '@berth/replay';
 import { table } from '../display/table';
 import { printAnswer } from '../display/terminal';
 import { exitCodes } from '../failure';
@@ -7,6 +7,7 @@ import { withHistory } from '../history/with-history';
 
 export interface VerifyOptions {
   json?: boolean;
+  strict?: boolean;
 }
 
 function differenceLines({ position, batch, recorded, computed, field }: Difference): string[] {
@@ -24,10 +25,16 @@ function differenceLines({ position, batch, recorded, computed, field }: Differe
   ];
 }
 
-function linesOf({ events, services, difference }: Verification): string[] {
-  const tallies = Object.entries(services);
-  const skipped = tallies.reduce((sum, [, tally]) => sum + tally.skipped, 0);
-  const unchecked = skipped > 0 ? ` Skipped: ${count(skipped, 'batch', 'batches')} of other versions.` : '';
+function uncheckedLine({ service, version, batches, first }: Unchecked): string {
+  return (
+    `Not checked: ${count(batches, 'batch', 'batches')} of ${service}, from position ${first}. ` +
+    `This release does not have version ${version} of its decider.`
+  );
+}
+
+function linesOf({ events, services, unchecked, difference }: Verification): string[] {
+  const skipped = unchecked.reduce((sum, { batches }) => sum + batches, 0);
+  const caveat = skipped > 0 ? ` Skipped: ${count(skipped, 'batch', 'batches')} of other versions.` : '';
   return [
     ...table(
       {
@@ -36,16 +43,17 @@ function linesOf({ events, services, difference }: Verification): string[] {
         DECISIONS: ([, tally]) => tally.decisions,
         SKIPPED: ([, tally]) => tally.skipped,
       },
-      tallies,
+      Object.entries(services),
     ),
     '',
-    ...(difference ? differenceLines(difference) : [`No decision differs in ${count(events, 'event')}.${unchecked}`]),
+    ...(difference ? differenceLines(difference) : [`No decision differs in ${count(events, 'event')}.${caveat}`]),
+    ...unchecked.map(uncheckedLine),
   ];
 }
 
-export async function verifyLog({ json }: VerifyOptions): Promise<number> {
+export async function verifyLog({ json, strict }: VerifyOptions): Promise<number> {
   const verification = await withHistory('Verifying', verify);
-  const { difference = null } = verification;
+  const { difference = null, unchecked } = verification;
   await printAnswer({ ...verification, difference }, linesOf(verification), { json });
-  return difference ? exitCodes.no : exitCodes.done;
+  return difference || (strict && unchecked.length > 0) ? exitCodes.no : exitCodes.done;
 }

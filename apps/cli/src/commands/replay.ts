@@ -13,10 +13,12 @@ function addVerify(replay: Command): void {
     .summary('compute each decision again, and show the first that differs')
     .description(
       'Compute each batch of decisions again from the events before it. Exit 1 at the first decision that differs. ' +
-        'Batches that another version of a service decided are counted and skipped.',
+        'A batch of an earlier release is computed by the decider of that release. ' +
+        'One of a version that this release does not have is counted and skipped.',
     )
+    .option('--strict', 'exit 1 also if a batch was skipped')
     .option('--json', 'print one JSON value')
-    .addHelpText('after', examples('berth replay verify'))
+    .addHelpText('after', examples('berth replay verify', 'berth replay verify --strict'))
     .action(async (options: VerifyOptions) => {
       const { verifyLog } = await import('../actions/verify');
       process.exitCode = await verifyLog(options);

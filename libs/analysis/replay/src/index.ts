@@ -1,6 +1,7 @@
 export { deciders, projections } from './deciders';
 export type * from './history';
-export { verify, type Difference, type Verification } from './verify';
+export { isReleased, loadReleased, placementOf, type PlacementRules } from './released';
+export { verify, type Difference, type Unchecked, type Verification, type VerifyOptions } from './verify';
 export { listsAfter, type Model, type PastItem } from './past-lists';
 export { overlayPolicy, type ProfileEdit, type Proposal } from './what-if/proposal';
 export type { Figures } from './what-if/scorecard';

@@ -1,16 +1,34 @@
 import { isDecision, serviceNames, type Decision, type Draft, type ServiceName } from '@berth/contracts';
-import type { Batch, FoldableEvent } from '@berth/decider';
-import { deciders } from './deciders';
+import type { Batch, Decider, FoldableEvent } from '@berth/decider';
+import { deciders as liveDeciders } from './deciders';
+import { factsOf } from './facts';
 import type { History } from './history';
 import { jsonDifference, type JsonDifference } from './json-difference';
-import { TrailingFold } from './trailing-fold';
+import { loadReleased } from './released';
+import { TrailingFolds } from './trailing-folds';
+
+export interface VerifyOptions {
+  /** Deciders to use in place of the live ones. Each checks the batches of its own `version`. */
+  deciders?: Partial<Record<ServiceName, Decider<unknown>>>;
+  /** How many events the deciders' states stay behind the reader. */
+  trail?: number;
+}
 
 export interface Tally {
   /** Those that were computed again and came out the same. */
   batches: number;
   decisions: number;
-  /** Batches that another version of the decider made. */
+  /** Batches of a version that is neither live nor released. */
   skipped: number;
+}
+
+/** The skipped batches of one version of one service. */
+export interface Unchecked {
+  service: ServiceName;
+  version: number;
+  batches: number;
+  /** The position of the first of them. */
+  first: number;
 }
 
 export interface Difference {
@@ -21,7 +39,7 @@ export interface Difference {
   /** Each is absent if that side has no decision here. */
   recorded?: Draft;
   computed?: Decision;
-  /** The first field that differs, if both sides have a decision. */
+  /** The first fact that differs, if both sides have a decision. */
   field?: JsonDifference;
 }
 
@@ -29,10 +47,11 @@ export interface Verification {
   /** How many were read. Reading stops at the first difference. */
   events: number;
   services: Record<ServiceName, Tally>;
+  unchecked: Unchecked[];
   difference?: Difference;
 }
 
-/** A batch while its decisions are being read. `computed` is absent if it is of another version. */
+/** A batch while its decisions are being read. `computed` is absent if it is skipped. */
 interface OpenBatch {
   batch: Batch & { service: string };
   first: number;
@@ -47,28 +66,40 @@ function compare(
   if (!computed) return undefined;
   const index = position - first;
   const recorded = { type, data } as Draft;
-  const field = computed[index] && jsonDifference(recorded, computed[index]);
+  const field = computed[index] && jsonDifference(factsOf(recorded), factsOf(computed[index]));
   if (field || !computed[index]) return { position, batch, recorded, computed: computed[index], field };
   const surplus = index === batch.size - 1 ? computed[batch.size] : undefined;
   return surplus && { position: position + 1, batch, computed: surplus };
 }
 
-/** Computes each batch of each service again from the events before it, and stops at the first decision that differs. */
-export async function verify(history: History, { trail }: { trail?: number } = {}): Promise<Verification> {
-  const checkers = serviceNames.map((name) => ({
-    decider: deciders[name],
-    fold: new TrailingFold(deciders[name], history, trail),
-    tally: { batches: 0, decisions: 0, skipped: 0 },
-  }));
-  const services = Object.fromEntries(checkers.map(({ decider, tally }) => [decider.name, tally]));
-  const verification: Verification = { events: 0, services: services as Verification['services'] };
+function noteUnchecked(unchecked: Unchecked[], service: ServiceName, version: number, first: number): void {
+  const known = unchecked.find((each) => each.service === service && each.version === version);
+  if (known) known.batches++;
+  else unchecked.push({ service, version, batches: 1, first });
+}
+
+/**
+ * Computes each batch again from the events before it, with the decider of the batch's version, and stops at the first
+ * decision whose facts differ.
+ */
+export async function verify(history: History, { deciders, trail }: VerifyOptions = {}): Promise<Verification> {
+  const live = { ...liveDeciders, ...deciders };
+  const folds = new TrailingFolds(history, trail);
+  const services = Object.fromEntries(serviceNames.map((name) => [name, { batches: 0, decisions: 0, skipped: 0 }]));
+  const verification: Verification = { events: 0, services: services as Verification['services'], unchecked: [] };
 
   async function open({ batch, position: first }: FoldableEvent): Promise<OpenBatch | undefined> {
-    const checker = checkers.find(({ decider }) => decider.name === batch?.service);
-    if (!batch || !checker) return undefined;
-    const { decider, fold, tally } = checker;
-    if (batch.version !== decider.version) return { batch, first, tally };
-    const state = await fold.at(Math.min(batch.position, first - 1));
+    const service = serviceNames.find((name) => name === batch?.service);
+    if (!batch || !service) return undefined;
+    const { version } = batch;
+    const tally = verification.services[service];
+    const decider = version === live[service].version ? live[service] : (await loadReleased(service, version))?.decider;
+    if (!decider) {
+      tally.skipped++;
+      noteUnchecked(verification.unchecked, service, version, first);
+      return { batch, first, tally };
+    }
+    const state = await folds.stateAt(decider, Math.min(batch.position, first - 1));
     decider.settle(state, batch.settled);
     return { batch, first, tally, computed: decider.decide(state, batch.nowMs) };
   }
@@ -84,11 +115,11 @@ export async function verify(history: History, { trail }: { trail?: number } = {
       if (difference) return { ...verification, difference };
       if (current && position >= current.first + current.batch.size - 1) {
         const { tally, computed } = current;
-        tally[computed ? 'batches' : 'skipped']++;
+        tally.batches += computed ? 1 : 0;
         tally.decisions += computed?.length ?? 0;
         current = undefined;
       }
-      for (const { fold } of checkers) fold.offer(event);
+      folds.offer(event);
     }
   }
   if (!current?.computed) return verification;

@@ -6,3 +6,7 @@ export const ASSUMPTIONS: readonly string[] = [
   'A run whose recorded peak is over its new cap is killed at its end. One that was killed is spared under a higher cap.',
   "Where the log shows no end for a task or a copy, it is guessed to be one of the workload's usual successes.",
 ];
+
+/** What-if runs the live deciders only, whichever version made the recorded decisions. */
+export const OTHER_VERSION_ASSUMPTION =
+  'The rules are those of this release. Another version made some of the recorded decisions, so a difference may come from the upgrade and not from the settings.';

@@ -6,10 +6,12 @@ import {
   quoteValue,
   type Decision,
   type LogEvent,
+  type ServiceName,
 } from '@berth/contracts';
 import type { FoldableEvent } from '@berth/decider';
+import { deciders } from '../deciders';
 import type { History } from '../history';
-import { ASSUMPTIONS } from './assumptions';
+import { ASSUMPTIONS, OTHER_VERSION_ASSUMPTION } from './assumptions';
 import { Differences, type Side } from './differences';
 import { Lockstep, type Parting } from './lockstep';
 import { Precedents } from './precedents';
@@ -36,6 +38,10 @@ export interface Comparison extends Record<Side, Figures> {
   assumptions: readonly string[];
 }
 
+function beginsBatchOfOtherVersion({ batch }: FoldableEvent): boolean {
+  return batch !== undefined && batch.version !== deciders[batch.service as ServiceName].version;
+}
+
 class Replay {
   readonly scout: Scout;
   private readonly precedents: Precedents;
@@ -46,6 +52,8 @@ class Replay {
   private course: Lockstep | Simulation;
   private parting: Parting | undefined;
   private policy = defaultPolicy;
+  /** Whether a decider that is not the live one made a recorded batch after the histories parted. */
+  private metOtherVersion = false;
   private last = { position: 0, timeMs: 0 };
 
   constructor(
@@ -67,8 +75,10 @@ class Replay {
     this.partBefore(event.timeMs, forced);
 
     const { course } = this;
-    if (course instanceof Simulation) course.take(event, this.policy);
-    else {
+    if (course instanceof Simulation) {
+      course.take(event, this.policy);
+      this.metOtherVersion ||= beginsBatchOfOtherVersion(event);
+    } else {
       course.fold(event);
       this.note('whatIf', event);
     }
@@ -105,7 +115,7 @@ class Replay {
       whatIf: whatIf.figures(endMs),
       runs: course instanceof Simulation ? course.runs : { modelled: 0, guessed: 0 },
       differences: this.differences.finish(),
-      assumptions: parting ? ASSUMPTIONS : [],
+      assumptions: parting ? [...ASSUMPTIONS, ...(this.metOtherVersion ? [OTHER_VERSION_ASSUMPTION] : [])] : [],
     };
   }
 
