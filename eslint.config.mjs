@@ -5,7 +5,7 @@ import globals from 'globals';
 import ts from 'typescript-eslint';
 
 /** From the bottom up. A layer imports from itself and from those before it. */
-const libraryLayers = ['contracts', 'decider', 'domain', 'random', 'analysis', 'platform', 'client'].map(
+const libraryLayers = ['contracts', 'decider', 'domain', 'random', 'system', 'analysis', 'platform', 'client'].map(
   (name) => `layer:${name}`,
 );
 

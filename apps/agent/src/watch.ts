@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MARK_VARIABLE, readStat } from './enclosures/proc';
+import { readStat } from '@berth/proc';
 import { ProcessTable } from './enclosures/process-table';
 import { ProcessTree } from './enclosures/process-tree';
+import { MARK_VARIABLE } from './enclosures/run-mark';
 import { Thermometer } from './machine/thermometer';
 import { Gauge } from './runs/gauge';
 
-export { readStat } from './enclosures/proc';
 export { exitCodeOf } from './runs/verdicts';
 
 /** A gauge looks most often at a run that is near its cap, and here any peak may be the one that matters. */

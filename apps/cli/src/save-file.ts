@@ -1,23 +1,18 @@
-import { lstat, rename, rm, writeFile } from 'node:fs/promises';
+import { lstat, writeFile } from 'node:fs/promises';
 import { InputError } from '@berth/contracts';
-import { causeOf } from './system-error';
+import { causeOf, replaceFile } from '@berth/files';
 
 /**
- * Replaces a file in one step, so that an interruption leaves the old one whole. A link, a pipe or a device, such as
- * /dev/null, is written to instead, since a rename would destroy it.
+ * Saves a command's result, such that an interruption leaves the old file whole. The file behind a symbolic link is
+ * written in place, so that it keeps its owner and permissions.
  */
 export async function saveFile(file: string, text: string): Promise<void> {
-  const draft = `${file}.${process.pid}.tmp`;
   try {
     const present = await lstat(file).catch(() => undefined);
-    if (present && !present.isFile()) {
-      await writeFile(file, text);
-      return;
-    }
-    await writeFile(draft, text);
-    await rename(draft, file);
+    await (present?.isSymbolicLink()
+      ? writeFile(file, text)
+      : replaceFile(file, text, { mode: 0o666, durable: false }));
   } catch (error) {
-    await rm(draft, { force: true }).catch(() => undefined);
     throw new InputError({ where: { file }, problem: `cannot be written: ${causeOf(error)}` });
   }
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { InputError, messageOf, plainWording } from '@berth/contracts';
+import { readJson } from '@berth/files';
 import type * as z from 'zod';
-import { readJson } from './link';
 
 /** What `berth token` wrote, given as its path or its content. */
 export function readCredential<T>(source: string | T, schema: z.ZodType<T>, role: 'node' | 'subscriber'): T {

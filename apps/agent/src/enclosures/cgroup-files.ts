@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { readCgroupPath } from '@berth/proc';
 import type { Oom, Sample } from './enclosure';
 
 /* Reading a cgroup v2 group; see the kernel's admin-guide/cgroup-v2. A group may be gone by the time it is read. */
@@ -21,7 +22,7 @@ export function readFigures(group: string, file: string): Partial<Record<string,
 }
 
 export function cgroupOf(pid: number): string | undefined {
-  const path = /^0::(.+)$/m.exec(readGroupFile(`/proc/${pid}`, 'cgroup'))?.[1];
+  const path = readCgroupPath(pid);
   return path && join(MOUNT, path);
 }
 

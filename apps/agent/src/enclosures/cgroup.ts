@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, rmdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Resources } from '@berth/contracts';
+import { isAlive, type ProcessId } from '@berth/proc';
 import type { Invocation } from '../runs/keeper';
 import { readFigures, readGroupFile, readOom, sampleGroup } from './cgroup-files';
 import { signalProcess, type Enclosure, type Remains, type Sample } from './enclosure';
-import { isAlive, type ProcessId } from './proc';
 
 const CPU_PERIOD_MICROS = 100_000;
 const MIN_CPU_QUOTA_MICROS = 1000;

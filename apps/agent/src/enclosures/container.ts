@@ -1,4 +1,5 @@
 import type { Resources } from '@berth/contracts';
+import { isAlive, type ProcessId } from '@berth/proc';
 import { lastLine, runTool } from '../machine/run-tool';
 import type { Invocation } from '../runs/keeper';
 import { failed, rejected } from '../runs/verdicts';
@@ -6,7 +7,6 @@ import { readOutput } from '../state/kept-output';
 import type { Verdict } from '../state/run-record';
 import { cgroupOf, readOom, sampleGroup } from './cgroup-files';
 import type { Enclosure, Oom, Remains, Sample } from './enclosure';
-import { isAlive, type ProcessId } from './proc';
 
 const MIN_CPU_MILLIS = 10;
 

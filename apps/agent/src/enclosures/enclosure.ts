@@ -1,7 +1,7 @@
 import type { Outcome, Resources } from '@berth/contracts';
+import type { ProcessId } from '@berth/proc';
 import type { Invocation } from '../runs/keeper';
 import type { Verdict } from '../state/run-record';
-import type { ProcessId } from './proc';
 
 export interface Sample {
   /** Without file cache. */

@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readStat } from '@berth/proc';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { MARK_VARIABLE, readStat } from './proc';
 import { ProcessTable } from './process-table';
+import { MARK_VARIABLE } from './run-mark';
 
 it('finds the mark of a new process that showed none when it was first listed', async () => {
   vi.useFakeTimers({ toFake: ['performance'] });

@@ -1,5 +1,5 @@
-import { readdirSync } from 'node:fs';
-import { readMark, readStat, type ProcessStat } from './proc';
+import { listPids, readStat, type ProcessStat } from '@berth/proc';
+import { readMark } from './run-mark';
 
 /** Long enough for runs to share one listing, and too short for a process to be missed for more than a sample. */
 const LISTING_LASTS_MS = 100;
@@ -35,7 +35,7 @@ export class ProcessTable {
     this.index = new Map();
     this.listedAtMs = nowMs;
 
-    for (const pid of readdirSync('/proc').map(Number).filter(Number.isInteger)) {
+    for (const pid of listPids()) {
       const known = before.get(pid);
       const entry = known && nowMs < known.staleAtMs ? known : this.read(pid, nowMs, known);
       if (!entry) continue;

@@ -1,6 +1,6 @@
+import { readProportionalBytes, readResidentBytes, readStat, type ProcessId, type ProcessStat } from '@berth/proc';
 import type { Invocation } from '../runs/keeper';
 import { signalProcess, type Enclosure, type Remains, type Sample } from './enclosure';
-import { readProportionalBytes, readResidentBytes, readStat, type ProcessId, type ProcessStat } from './proc';
 import type { ProcessTable } from './process-table';
 
 const SUSPICIOUS_GROWTH = 1.1;

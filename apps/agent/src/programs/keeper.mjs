@@ -125,7 +125,10 @@ function keepOutput(fd, prefix, segmentBytes) {
   return once(pipe, 'close').catch(() => undefined);
 }
 
-/** @param {number} pid */
+/**
+ * The same pair that `readStat` of `@berth/proc` gives, which this script cannot import.
+ * @param {number} pid
+ */
 function identify(pid) {
   const stat = fs.readFileSync(`/proc/${pid}/stat`, 'latin1');
   return { pid, startTicks: Number(stat.slice(stat.lastIndexOf(')') + 2).split(' ')[19]) };

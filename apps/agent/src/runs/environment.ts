@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { MARK_VARIABLE } from '../enclosures/proc';
+import { MARK_VARIABLE } from '../enclosures/run-mark';
 import type { Order, RunRecord } from '../state/run-record';
 import { readEnvFile } from './env-file';
 

@@ -1,8 +1,8 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { errorCode, readJson } from '@berth/client/link';
-import type { ProcessId } from '../enclosures/proc';
+import { errorCode, readJson } from '@berth/files';
+import type { ProcessId } from '@berth/proc';
 import { programPath } from '../programs';
 import { SEGMENT_BYTES } from '../state/kept-output';
 

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
-import { errorCode } from '@berth/client/link';
+import { errorCode } from '@berth/files';
 import { rejected, StartFailure } from './verdicts';
 
 /** The ports of live runs. A run may take a while to listen, and until then the system sees its port as free. */

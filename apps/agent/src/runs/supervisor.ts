@@ -1,9 +1,9 @@
 import { rm } from 'node:fs/promises';
 import { Alarm, timedOut } from '@berth/client/link';
 import { messageOf, MINUTE_MS, SECOND_MS, type Resources } from '@berth/contracts';
+import { isAlive } from '@berth/proc';
 import type { Logger } from '@berth/service-runtime';
 import type { Enclosure } from '../enclosures/enclosure';
-import { isAlive } from '../enclosures/proc';
 import type { Thermometer } from '../machine/thermometer';
 import { scratchOf } from '../runtimes/process';
 import type { Runtimes } from '../runtimes/runtimes';

@@ -1,7 +1,7 @@
 import { open } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import { messageOf } from '@berth/contracts';
-import { MARK_VARIABLE } from '../enclosures/proc';
+import { MARK_VARIABLE } from '../enclosures/run-mark';
 import { runTool } from '../machine/run-tool';
 import { programPath } from '../programs';
 import { inheritedEnvironment } from '../runs/environment';

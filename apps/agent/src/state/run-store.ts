@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { flushDirectory, readJson, writeJson } from '@berth/client/link';
 import { messageOf, MiB } from '@berth/contracts';
+import { flushSync, readJson, writeJson } from '@berth/files';
 import type { Logger } from '@berth/service-runtime';
 import { runRecord, type RunRecord } from './run-record';
 
@@ -63,7 +63,7 @@ export class RunStore {
     mkdirSync(directory, { recursive: true, mode: 0o700 });
     rmSync(join(directory, 'logged'), { force: true });
     this.save(record);
-    flushDirectory(this.root);
+    flushSync(this.root);
   }
 
   save(record: RunRecord): void {

@@ -1,9 +1,11 @@
 import { once } from 'node:events';
-import { accessSync, constants, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { accessSync, constants, mkdirSync, statSync } from 'node:fs';
 import { createServer, type Server } from 'node:net';
 import { join, resolve } from 'node:path';
-import { cursor, errorCode, readJson, writeJson, type Cursor } from '@berth/client/link';
+import { cursor, type Cursor } from '@berth/client/link';
 import { InputError, messageOf } from '@berth/contracts';
+import { errorCode, readJson, writeJson } from '@berth/files';
+import { readBootId } from '@berth/proc';
 import * as z from 'zod';
 
 const stateFile = z.object({ version: z.literal(1), node: z.string().optional(), cursor: cursor.optional() });
@@ -22,7 +24,7 @@ export class StateDirectory {
   static async open(directory: string, node: string): Promise<StateDirectory> {
     const path = resolve(directory);
     const folder = makeFolder(path);
-    const bootId = readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
+    const bootId = readBootId();
     const lock = await takeLock(path, folder);
     try {
       const saved = readState(join(path, 'state.json'));

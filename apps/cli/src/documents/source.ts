@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { formatBytes, InputError, limits } from '@berth/contracts';
-import { causeOf } from '../system-error';
+import { causeOf } from '@berth/files';
 
 /** A user's file, as text. */
 export interface Source {

@@ -1,5 +1,6 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { getPriority, setPriority } from 'node:os';
+import { readStat } from '@berth/proc';
 
 /** A third of a normal share. With less, a busy machine would delay the reports that this process has pulled. */
 const NICENESS = 5;
@@ -10,8 +11,7 @@ export function yieldProcessor(): void {
   setPriority(priority);
   try {
     // Linux may share the processor equally among sessions, whatever the priorities within them.
-    const session = Number(readFileSync('/proc/self/stat', 'utf8').split(') ').at(-1)?.split(' ')[3]);
-    if (session === process.pid) writeFileSync('/proc/self/autogroup', String(priority));
+    if (readStat(process.pid)?.session === process.pid) writeFileSync('/proc/self/autogroup', String(priority));
   } catch {
     // This system does not.
   }

@@ -1,5 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
-import { readStat } from '@berth/agent/watch';
+import { readStat } from '@berth/proc';
 import { Witness } from './witness';
 
 const STOP_SIGNALS: NodeJS.Signals[] = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'];

@@ -2,9 +2,10 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError, messageOf } from '@berth/contracts';
+import { writeJson } from '@berth/files';
 import * as z from 'zod';
 import { readStored } from '../checked-input';
-import { cursor, runFacts, writeJson, type Cursor } from '../link';
+import { cursor, runFacts, type Cursor } from '../link';
 
 /** A restored log may ask again about runs that it once knew to be over. */
 const RETIRED_KEPT = 1000;

@@ -3,7 +3,6 @@
 export * from './alarm';
 export * from './connect';
 export * from './holdings';
-export * from './json-file';
 export * from './node-link';
 export * from './reported-run';
 export * from './reporter';

@@ -8,10 +8,11 @@ import {
   type DecisionType,
   type PublishedEvent,
 } from '@berth/contracts';
+import { writeJson } from '@berth/files';
 import { ApiClient } from '../api-client';
 import { checked, readCredential, readStored } from '../checked-input';
 import type { Connection } from '../connection';
-import { Alarm, writeJson } from '../link';
+import { Alarm } from '../link';
 import { LiveFeed } from './live-feed';
 import {
   afterReset,

@@ -6,8 +6,9 @@ import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { InputError, type ServiceName } from '@berth/contracts';
 import { archivedThrough, EventLog, sha256Of, type ArchivedBlocksTable, type Database } from '@berth/event-log';
+import { fileProblem, flush } from '@berth/files';
 import { sql } from 'kysely';
-import { fileProblem, syncPath, writeDurably } from './durable-file';
+import { writeDurably } from './durable-file';
 import { encodeLog, openLogFile, type Extent } from './log-file';
 import { retainState } from './retain';
 import type { OnProgress } from './services';
@@ -103,7 +104,7 @@ export async function archiveLog(
   const directory = resolve(request.directory);
   try {
     await mkdir(directory, { recursive: true, mode: 0o700 });
-    await syncPath(dirname(directory));
+    await flush(dirname(directory));
   } catch (error) {
     throw fileProblem(directory, 'written', error);
   }

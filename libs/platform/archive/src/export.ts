@@ -1,7 +1,8 @@
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { EventLog, eventOf, type Database, type StoredEvent } from '@berth/event-log';
-import { fileProblem, writeDurably } from './durable-file';
+import { fileProblem } from '@berth/files';
+import { writeDurably } from './durable-file';
 import { encodeLog, openLogFile, requireWhole, type Extent } from './log-file';
 import type { OnProgress } from './services';
 

@@ -2,8 +2,8 @@ import { createReadStream } from 'node:fs';
 import { crc32 } from 'node:zlib';
 import { eventSchemas, InputError, MiB, quoteValue } from '@berth/contracts';
 import { recordOfRow, rowOfRecord, SCHEMA_VERSION, type EventRecord, type EventRow } from '@berth/event-log';
+import { fileProblem } from '@berth/files';
 import * as z from 'zod';
-import { fileProblem } from './durable-file';
 import { linesOf, Unreadable } from './lines';
 import { historyChanged } from './services';
 

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { join } from 'node:path';
 import { InputError } from '@berth/contracts';
+import { replaceFileSync } from '@berth/files';
 import { pemOf, readCertificates, readPrivateKey } from './pem-file';
-import { writePrivateFile } from './stored-file';
 
 /** What a server presents, as PEM text. */
 export interface KeyPair {
@@ -55,14 +55,14 @@ export function readAuthority({ certFile, caFile }: TlsFiles): string | undefine
 /** Puts a certificate where the servers that `berth up` runs will read it. */
 export function storeKeyPair(directory: string, { cert, key }: KeyPair): TlsFiles {
   const files = { certFile: tlsFile(directory, 'server.pem'), keyFile: tlsFile(directory, 'server-key.pem') };
-  writePrivateFile(files.certFile, cert);
-  writePrivateFile(files.keyFile, key);
+  replaceFileSync(files.certFile, cert);
+  replaceFileSync(files.keyFile, key);
   return files;
 }
 
 export function storeAuthority(directory: string, ca: string): string {
   const file = tlsFile(directory, 'trusted.pem');
-  writePrivateFile(file, ca);
+  replaceFileSync(file, ca);
   return file;
 }
 
@@ -75,8 +75,8 @@ export async function makeKeyPair(directory: string, hosts: string[]): Promise<K
   const [caFile, keyFile] = [tlsFile(directory, 'authority.pem'), tlsFile(directory, 'authority-key.pem')];
   if (!existsSync(caFile) || !existsSync(keyFile)) {
     const { cert, key } = await newAuthority();
-    writePrivateFile(keyFile, key);
-    writePrivateFile(caFile, cert);
+    replaceFileSync(keyFile, key);
+    replaceFileSync(caFile, cert);
   }
   return { ...(await signForServer(readKeyPair({ certFile: caFile, keyFile }), [...new Set(hosts)])), caFile };
 }

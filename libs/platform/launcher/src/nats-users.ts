@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { formatBusUrl, trustedBy, type BusAddress } from '@berth/bus/address';
 import type { JoinFile } from '@berth/contracts';
+import { replaceFileSync } from '@berth/files';
 import type { ClusterFile } from './cluster-file';
 import { userOf, type Credential } from './credentials';
 import { signal } from './processes/identity';
 import { ProcessRecords } from './processes/process-records';
 import type { Supervisor } from './processes/supervisor';
 import { natsAuthorization, writeNatsSettings } from './servers/nats';
-import { writePrivateFile } from './stored-file';
 
 /**
  * Tells a launcher that the credential files have changed. It alone turns them into nats-server's settings, so two
@@ -32,7 +32,7 @@ export function writeNatsUsers(directory: string, admin: BusAddress): string {
   const file = join(directory, 'nats-users.conf');
   // Another command may add a user between the reading and the writing.
   for (let written = '', users; (users = natsAuthorization(directory, admin)) !== written; written = users) {
-    writePrivateFile(file, `# Written by \`berth token\`, which replaces any change made here.\n${users}`);
+    replaceFileSync(file, `# Written by \`berth token\`, which replaces any change made here.\n${users}`);
   }
   return file;
 }

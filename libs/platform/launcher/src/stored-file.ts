@@ -1,16 +1,10 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { InputError, messageOf, plainWording, type Problem } from '@berth/contracts';
+import { replaceFileSync } from '@berth/files';
 import * as z from 'zod';
 
-/** Replaces a file in one step, so that neither a reader nor a crash sees half of it. Only its owner may read it. */
-export function writePrivateFile(file: string, text: string): void {
-  const draft = `${file}.${process.pid}.tmp`;
-  writeFileSync(draft, text, { mode: 0o600, flush: true });
-  renameSync(draft, file);
-}
-
 export function writeStoredFile(file: string, value: { version: number }): void {
-  writePrivateFile(file, `${JSON.stringify(value, null, 2)}\n`);
+  replaceFileSync(file, `${JSON.stringify(value, null, 2)}\n`);
 }
 
 /** Reads one of Berth's own JSON files, or gives `undefined` if there is none. `hint` says what to do about a bad one. */

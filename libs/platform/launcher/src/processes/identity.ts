@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { errorCode } from '@berth/files';
+import { readBootId, readStat } from '@berth/proc';
 
 /** A process id alone may have passed to another program, so it comes with the moment that its process began. */
 export interface ProcessIdentity {
@@ -10,8 +11,8 @@ export interface ProcessIdentity {
 /** Gives `undefined` for a process that has ended, even if nobody has reaped it yet. */
 export function identify(pid: number): ProcessIdentity | undefined {
   try {
-    const { state, began } = process.platform === 'linux' ? askProc(pid) : askPs(pid);
-    return state.startsWith('Z') ? undefined : { pid, began };
+    const began = process.platform === 'linux' ? startFromProc(pid) : startFromPs(pid);
+    return began === undefined ? undefined : { pid, began };
   } catch {
     return undefined;
   }
@@ -26,21 +27,18 @@ export function signal(target: ProcessIdentity, name: NodeJS.Signals): void {
   try {
     if (isAlive(target)) process.kill(target.pid, name);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
+    if (errorCode(error) !== 'ESRCH') throw error;
   }
 }
 
-function askProc(pid: number): { state: string; began: string } {
-  const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
-  // The program's name comes before these fields, and may itself hold spaces and brackets.
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  const boot = readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
-  return { state: fields[0] ?? '', began: `${boot}/${fields[19] ?? ''}` };
+function startFromProc(pid: number): string | undefined {
+  const stat = readStat(pid);
+  return stat && !stat.dead ? `${readBootId()}/${stat.startTicks}` : undefined;
 }
 
-function askPs(pid: number): { state: string; began: string } {
+function startFromPs(pid: number): string | undefined {
   const env = { PATH: process.env.PATH, LC_ALL: 'C', TZ: 'UTC' };
   const line = execFileSync('ps', ['-o', 'state=', '-o', 'lstart=', '-p', String(pid)], { encoding: 'utf8', env });
   const [state = '', ...began] = line.trim().split(/\s+/);
-  return { state, began: began.join(' ') };
+  return state.startsWith('Z') ? undefined : began.join(' ');
 }

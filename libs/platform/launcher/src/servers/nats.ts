@@ -1,12 +1,12 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { BusAddress } from '@berth/bus/address';
+import { replaceFileSync } from '@berth/files';
 import settings from '@berth/infra/nats.conf?raw';
 import type { ClusterFile } from '../cluster-file';
 import { listCredentials, permissionsOf, userOf } from '../credentials';
 import { hostAndPort } from '../network';
 import type { ProcessSpec } from '../processes/supervised-process';
-import { writePrivateFile } from '../stored-file';
 
 /** The default of 2 s is too little for a fleet that comes back all at once. */
 const HANDSHAKE_SECONDS = 10;
@@ -40,7 +40,7 @@ export function writeNatsSettings(directory: string, cluster: ClusterFile): void
     ...(files ? [`tls: ${JSON.stringify(files, null, 2)}`] : []),
     natsAuthorization(directory, natsAddress(cluster)),
   ];
-  writePrivateFile(join(directory, 'nats', 'nats.conf'), lines.join('\n'));
+  replaceFileSync(join(directory, 'nats', 'nats.conf'), lines.join('\n'));
 }
 
 export function prepareNats(directory: string, program: string, cluster: ClusterFile): ProcessSpec {

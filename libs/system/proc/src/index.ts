@@ -1,4 +1,4 @@
-import { readFileSync, readlinkSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { KiB } from '@berth/contracts';
 
@@ -7,11 +7,7 @@ import { KiB } from '@berth/contracts';
 /** USER_HZ is 100 on every architecture that Node runs on. */
 const TICK_MS = 10;
 
-export const MARK_VARIABLE = 'BERTH_RUN_MARK';
-const MARK_IN_ENVIRONMENT = new RegExp(`(?:^|\0)${MARK_VARIABLE}=(\\w+)`);
-const MARK_IN_PIPE_NAME = /\/pipe-(\w+)-std(?:out|err) \(deleted\)$/;
-
-/** A process id is used again, but not with the same start time in one boot. */
+/** Names one process. Its id alone may be used again, but not with the same start time in one boot. */
 export interface ProcessId {
   pid: number;
   startTicks: number;
@@ -23,11 +19,11 @@ export interface ProcessStat extends ProcessId {
   session: number;
   /** It has exited, and only waits to be reaped. */
   dead: boolean;
-  /** Its own, and that of the children which it has reaped. */
+  /** Its own CPU time, and that of the children which it has reaped. */
   cpuMs: number;
 }
 
-function attempt(read: () => string): string {
+function orEmpty(read: () => string): string {
   try {
     return read();
   } catch {
@@ -35,8 +31,12 @@ function attempt(read: () => string): string {
   }
 }
 
+function readProcessFile(pid: number, name: string): string {
+  return orEmpty(() => readFileSync(`/proc/${pid}/${name}`, 'utf8'));
+}
+
 export function readStat(pid: number): ProcessStat | undefined {
-  const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  const stat = readProcessFile(pid, 'stat');
   if (!stat) return undefined;
   // The name, in brackets, may hold spaces and brackets itself.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
@@ -58,12 +58,28 @@ export function isAlive({ pid, startTicks }: ProcessId): boolean {
   return stat?.startTicks === startTicks && !stat.dead;
 }
 
-/** The mark of the run that a process came from: in its environment or, failing that, in the name of its output. */
-export function readMark(pid: number): string | undefined {
-  const fromPipe = (fd: number): string | undefined =>
-    MARK_IN_PIPE_NAME.exec(attempt(() => readlinkSync(`/proc/${pid}/fd/${fd}`)))?.[1];
-  const environment = attempt(() => readFileSync(`/proc/${pid}/environ`, 'utf8'));
-  return MARK_IN_ENVIRONMENT.exec(environment)?.[1] ?? fromPipe(1) ?? fromPipe(2);
+export function listPids(): number[] {
+  return readdirSync('/proc').map(Number).filter(Number.isInteger);
+}
+
+/** Differs after each boot, when process ids and start times begin again. */
+export function readBootId(): string {
+  return readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
+}
+
+/** The variables that a process started with, as `NAME=value` with a NUL after each. Empty if they cannot be read. */
+export function readEnvironment(pid: number): string {
+  return readProcessFile(pid, 'environ');
+}
+
+/** The path of what a file descriptor has open. Empty if it cannot be read. */
+export function readDescriptorTarget(pid: number, fd: number): string {
+  return orEmpty(() => readlinkSync(`/proc/${pid}/fd/${fd}`));
+}
+
+/** A process's cgroup v2 group, as a path from the root of the hierarchy. */
+export function readCgroupPath(pid: number): string | undefined {
+  return /^0::(.+)$/m.exec(readProcessFile(pid, 'cgroup'))?.[1];
 }
 
 function sumOf(text: string, lines: RegExp): number | undefined {
@@ -73,8 +89,7 @@ function sumOf(text: string, lines: RegExp): number | undefined {
 
 /** Memory that is not file cache. Cheap, but it counts in full the pages that a fork shares with its parent. */
 export function readResidentBytes(pid: number): number | undefined {
-  const status = attempt(() => readFileSync(`/proc/${pid}/status`, 'utf8'));
-  return sumOf(status, /^Rss(?:Anon|Shmem):\s+(\d+)/gm);
+  return sumOf(readProcessFile(pid, 'status'), /^Rss(?:Anon|Shmem):\s+(\d+)/gm);
 }
 
 /** The same, with each shared page divided among its users. The kernel walks every page, so this does not block. */
