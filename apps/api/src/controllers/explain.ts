@@ -1,6 +1,7 @@
 import { formatTime, quoteValue, routes, workloadOfRunId, type Explanation, type LogEvent } from '@berth/contracts';
+import type { Decider } from '@berth/decider';
 import { EventLog } from '@berth/event-log';
-import { explainWait } from '@berth/placement';
+import { explainWait, type PlacementState } from '@berth/placement';
 import { placementOf } from '@berth/replay';
 import { Controller, Inject } from '@nestjs/common';
 import { ApiProblem } from '../http/problems';
@@ -64,7 +65,7 @@ export class ExplainController {
           rules.decider.settle(state, batch.settled);
           return rules.explainRun(state, batch, runId, node);
         },
-        rules.decider,
+        rules.decider as Decider<PlacementState>,
       ));
     return computed ?? { ...recorded, nodes: [], omitted: 0 };
   }
