@@ -1,4 +1,4 @@
-import type { DescriptionName } from '@berth/contracts/descriptions';
+import type { DescriptionName } from '@berth/descriptions';
 import { Controller, Get, Header } from '@nestjs/common';
 
 const AsJson = Header('content-type', 'application/json; charset=utf-8');
@@ -27,7 +27,7 @@ export class DescriptionsController {
   }
 
   private async text(name: DescriptionName): Promise<string> {
-    const { descriptions } = await import('@berth/contracts/descriptions');
+    const { descriptions } = await import('@berth/descriptions');
     return (this.texts[name] ??= JSON.stringify(descriptions[name]()));
   }
 }

@@ -1,10 +1,9 @@
 import { ApiError } from '@berth/client';
 import type { AppliedDocument } from '@berth/contracts';
+import { checkedDocuments, placeProblems, readSource } from '@berth/documents';
 import { connect } from '../connect';
 import { previewLines } from '../display/explanations';
 import { printAnswer } from '../display/terminal';
-import { checkedDocuments, placeProblems } from '../documents/check';
-import { readSource } from '../documents/source';
 
 export interface ApplyOptions {
   file: string[];

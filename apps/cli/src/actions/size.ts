@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { count, limits, written } from '@berth/contracts';
+import { readSourceWithin } from '@berth/documents/source';
 import {
   adviceColumns,
   assess,
@@ -12,7 +13,6 @@ import {
 import * as z from 'zod';
 import { table } from '../display/table';
 import { printAnswer, say } from '../display/terminal';
-import { readSourceWithin } from '../documents/source';
 import { checkFlags } from '../flags';
 import { checkPagePath } from '../page-path';
 import { saveFile } from '../save-file';

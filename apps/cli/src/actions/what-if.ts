@@ -1,9 +1,9 @@
+import { proposalIn } from '@berth/documents/proposal';
+import { readSource } from '@berth/documents/source';
 import { whatIf } from '@berth/replay';
 import * as z from 'zod';
 import { comparisonLines } from '../display/comparison';
 import { printAnswer } from '../display/terminal';
-import { proposalIn } from '../documents/proposal';
-import { readSource } from '../documents/source';
 import { checkFlags, numberFlag } from '../flags';
 import { withHistory } from '../history/with-history';
 

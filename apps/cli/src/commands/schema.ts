@@ -1,4 +1,4 @@
-import type { DescriptionName } from '@berth/contracts/descriptions';
+import type { DescriptionName } from '@berth/descriptions';
 import { Argument, type Command } from 'commander';
 import { write } from '../display/terminal';
 import { examples } from '../help';
@@ -17,7 +17,7 @@ export function addSchema(program: Command): void {
     .option('--json', 'changes nothing: the output is always JSON')
     .addHelpText('after', examples('berth schema apply > berth.schema.json'))
     .action(async (name: DescriptionName) => {
-      const { descriptions } = await import('@berth/contracts/descriptions');
+      const { descriptions } = await import('@berth/descriptions');
       await write(process.stdout, `${JSON.stringify(descriptions[name](), undefined, 2)}\n`);
     });
 }

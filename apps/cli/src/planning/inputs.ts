@@ -1,8 +1,7 @@
 import type { ApiClient } from '@berth/client';
 import { InputError } from '@berth/contracts';
+import { parseYaml, readSource, type Source, type WrittenDocument } from '@berth/documents';
 import { documentDemand, tableDemand, type Demand, type LiveState } from '@berth/planner';
-import { readSource, type Source } from '../documents/source';
-import { parseYaml, type WrittenDocument } from '../documents/yaml-file';
 
 /** The schemas in CustomResourceDefinitions nest far deeper than any of Berth's documents. */
 const MAX_NESTING = 128;

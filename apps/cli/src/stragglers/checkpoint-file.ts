@@ -1,6 +1,6 @@
 import { InputError, plainWording } from '@berth/contracts';
+import { readSource } from '@berth/documents/source';
 import { checkpoint, type Checkpoint } from '@berth/simulator';
-import { readSource } from '../documents/source';
 
 const hint = 'Give a file that `berth train` saved.';
 

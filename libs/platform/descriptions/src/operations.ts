@@ -1,10 +1,22 @@
+import { outputPiece, type AnswerOf, type Routes } from '@berth/contracts';
+import {
+  accepted,
+  applied,
+  explanation,
+  identity,
+  issuedToken,
+  jobView,
+  nodeView,
+  pageOf,
+  preview,
+  profileView,
+  publishedEvent,
+  reported,
+  runView,
+  serviceView,
+  ticket,
+} from '@berth/contracts/schemas';
 import type * as z from 'zod';
-import { publishedEvent } from '../events/envelopes';
-import { explanation, preview } from '../explanation';
-import { accepted, applied, identity, issuedToken, pageOf, reported, ticket } from '../http/answers';
-import type { AnswerOf, Routes } from '../http/routes';
-import { outputPiece } from '../node-requests';
-import { jobView, nodeView, profileView, runView, serviceView } from '../views';
 
 /** The answers of the routes, by their names in the OpenAPI document. */
 export const answers = {

@@ -1,9 +1,14 @@
-import { publishedEvents } from '../events/envelopes';
-import type { EventType } from '../events/event';
-import { assignment } from '../events/placement';
-import { capacity, outcome, telemetry } from '../events/reports';
-import { profileSize } from '../events/specs';
-import { reason, resources } from '../fields';
+import {
+  assignment,
+  capacity,
+  outcome,
+  profileSize,
+  reason,
+  resources,
+  telemetry,
+  type EventType,
+} from '@berth/contracts';
+import { publishedEvents } from '@berth/contracts/schemas';
 import type { NamedSchemas } from './json-schema';
 
 /** `berth.run.resize-applied` is `RunResizeApplied`. */

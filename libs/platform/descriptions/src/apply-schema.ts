@@ -1,7 +1,5 @@
-import { profileDocument } from '../documents/profile';
-import { jobDocument, serviceDocument } from '../documents/workload';
-import { limits } from '../limits';
-import { policyDocument } from '../policy/policy';
+import { jobDocument, limits, policyDocument, serviceDocument } from '@berth/contracts';
+import { profileDocument } from '@berth/contracts/schemas';
 import { convertAll, reference, type Conversion, type JsonSchema } from './json-schema';
 
 const kinds = {

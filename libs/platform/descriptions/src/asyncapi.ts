@@ -1,9 +1,18 @@
+import {
+  commandTypes,
+  DECISIONS_STREAM,
+  decisionSchemas,
+  decisionTypes,
+  eventTypes,
+  outputAnswer,
+  outputRequest,
+  REPORTS_STREAM,
+  reportTypes,
+  subjects,
+  syncRequest,
+} from '@berth/contracts';
+import { identifyAnswer, sentReport, syncAnswer } from '@berth/contracts/schemas';
 import * as z from 'zod';
-import { sentReport } from '../events/envelopes';
-import { decisionSchemas, decisionTypes, eventTypes } from '../events/event';
-import { identifyAnswer, syncAnswer } from '../node-answers';
-import { outputAnswer, outputRequest, syncRequest } from '../node-requests';
-import { commandTypes, DECISIONS_STREAM, REPORTS_STREAM, reportTypes, subjects } from '../subjects';
 import { nameOfType, namedEvents } from './event-schemas';
 import { convertAll, reference } from './json-schema';
 

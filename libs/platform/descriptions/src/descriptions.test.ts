@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { parseDocuments } from '@berth/contracts';
 import Ajv from 'ajv';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { parseDocuments } from '../documents/parse-documents';
 import { descriptions } from '.';
 
 const root = new URL('../../../../', import.meta.url);

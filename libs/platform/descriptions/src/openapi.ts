@@ -1,11 +1,6 @@
+import { eventTypes, reportTypes, routes, runTemplate, type Route, type Routes } from '@berth/contracts';
+import { health, postedReport, problemDetails, reputationView } from '@berth/contracts/schemas';
 import * as z from 'zod';
-import { postedReport } from '../events/envelopes';
-import { eventTypes } from '../events/event';
-import { runTemplate } from '../events/specs';
-import { health, problemDetails } from '../http/answers';
-import { routes, type Route, type Routes } from '../http/routes';
-import { reportTypes } from '../subjects';
-import { reputationView } from '../views';
 import { documentSchemas } from './apply-schema';
 import { nameOfType, namedEvents } from './event-schemas';
 import { COMPONENTS, convert, convertAll, reference, type JsonSchema } from './json-schema';

@@ -1,0 +1,5 @@
+/* Reads users' YAML and JSON files into documents, and keeps each value's file and line for the messages about it. */
+
+export { checkedDocuments, placeProblems } from './check';
+export { readSource, type Source } from './source';
+export { parseYaml, type WrittenDocument } from './yaml-file';

@@ -1,0 +1,21 @@
+/*
+ * The schemas that only describe messages, for the generators of OpenAPI, AsyncAPI and JSON Schema. Other code needs at
+ * most their types, so the main entry point leaves them out and does not pay for building them.
+ */
+
+export { profileDocument } from './documents/profile';
+export { postedReport, publishedEvent, publishedEvents, sentReport } from './events/envelopes';
+export { explanation, preview } from './explanation';
+export {
+  accepted,
+  applied,
+  health,
+  identity,
+  issuedToken,
+  pageOf,
+  problemDetails,
+  reported,
+  ticket,
+} from './http/answers';
+export { identifyAnswer, syncAnswer } from './node-answers';
+export { jobView, nodeView, profileView, reputationView, runView, serviceView } from './views';
