@@ -17,4 +17,6 @@ export interface ServiceOptions extends ServerUrls {
 /** What an app's `start` function gives back, once the app is ready. */
 export interface RunningApp {
   stop(): Promise<void>;
+  /** Settles if the app ends by itself, and rejects if that is because it has failed. */
+  ended?: Promise<void>;
 }

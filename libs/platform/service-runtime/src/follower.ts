@@ -4,6 +4,7 @@ import { sources } from '@berth/contracts';
 import { beginFold, foldEvent, type Decider, type Folded } from '@berth/decider';
 import { loadSnapshot, type SnapshotKey, type StoredEvent } from '@berth/event-log';
 import type { Connections } from './connections';
+import { DeciderFailure, type StateTask } from './decider-failure';
 
 const PAGE_SIZE = 2000;
 
@@ -14,12 +15,24 @@ interface Progress<State> {
   decided: number;
 }
 
-/** Keeps a decider's state up to date with the log. Emits `event` after folding each event, and `page` after each page. */
-export class Follower<State> extends EventEmitter<{ event: [StoredEvent]; page: [more: boolean] }> {
+interface FollowerEvents {
+  /** After an event has been folded. */
+  event: [StoredEvent];
+  /** After a page of events has been folded. */
+  page: [more: boolean];
+  failed: [DeciderFailure];
+}
+
+/**
+ * Keeps a decider's state up to date with the log. Once the decider has thrown, every use of the state throws the same
+ * `DeciderFailure`, so that nothing is stored, decided or answered from a state that may be half changed.
+ */
+export class Follower<State> extends EventEmitter<FollowerEvents> {
   readonly snapshotKey: SnapshotKey;
   /** Awaited between the pages of a long catching up, so that a listener can keep pace. */
   pace: (() => Promise<void>) | undefined;
   private progress: Progress<State>;
+  private failure: DeciderFailure | undefined;
 
   constructor(
     private readonly decider: Decider<State>,
@@ -33,7 +46,12 @@ export class Follower<State> extends EventEmitter<{ event: [StoredEvent]; page: 
   }
 
   get folded(): Folded<State> {
+    if (this.failure) throw this.failure;
     return this.progress.folded;
+  }
+
+  get failed(): boolean {
+    return this.failure !== undefined;
   }
 
   get decided(): number {
@@ -51,7 +69,17 @@ export class Follower<State> extends EventEmitter<{ event: [StoredEvent]; page: 
   }
 
   snapshot(): Buffer {
-    return serialize(this.progress);
+    return this.guard('snapshot', () => serialize(this.progress));
+  }
+
+  /** Runs code of the decider or its projection on the state. If that throws, the follower has failed for good. */
+  guard<Result>(task: StateTask, use: (folded: Folded<State>) => Result): Result {
+    const { folded } = this;
+    try {
+      return use(folded);
+    } catch (error) {
+      throw this.fail(task, folded.position, error);
+    }
   }
 
   /** Folds what the log has gained, to its end or to a position. Only one call may be under way. */
@@ -94,11 +122,25 @@ export class Follower<State> extends EventEmitter<{ event: [StoredEvent]; page: 
   /** Folds the events that come next in the log. */
   fold(page: readonly StoredEvent[], more: boolean): void {
     const ownSource = sources.service(this.decider.name);
+    const { folded } = this;
     for (const event of page) {
-      foldEvent(this.decider, this.folded, event);
-      if (event.source === ownSource) this.progress.decided = event.position;
-      this.emit('event', event);
+      let task: StateTask = 'fold';
+      try {
+        foldEvent(this.decider, folded, event);
+        if (event.source === ownSource) this.progress.decided = event.position;
+        // The projection runs in a listener.
+        task = 'project';
+        this.emit('event', event);
+      } catch (error) {
+        throw this.fail(task, event.position, error);
+      }
     }
     if (page.length > 0) this.emit('page', more);
+  }
+
+  private fail(task: StateTask, position: number, cause: unknown): DeciderFailure {
+    this.failure = new DeciderFailure(this.decider.name, task, position, cause);
+    this.emit('failed', this.failure);
+    return this.failure;
   }
 }

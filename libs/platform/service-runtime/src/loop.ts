@@ -1,13 +1,16 @@
 import { messageOf } from '@berth/contracts';
+import { DeciderFailure } from './decider-failure';
 import type { Logger } from './logger';
 
 const RETRY_MS = 500;
 
 /**
  * Repeats a step until it is stopped, one at a time. The step says how long to rest, and `wake` cuts the rest short.
- * A step that throws is tried again, and a streak of failures is logged once.
+ * A step that throws is tried again, and a streak of failures is logged once. Only a `DeciderFailure` ends the loop.
  */
 export class Loop {
+  /** Why the last step failed, if it did. */
+  failure: string | undefined;
   private running: Promise<void> | undefined;
   private stopped = false;
   private woken = false;
@@ -36,18 +39,18 @@ export class Loop {
   }
 
   private async run(): Promise<void> {
-    let failure: string | undefined;
     while (!this.stopped) {
       this.woken = false;
       try {
         const restMs = await this.step();
-        if (failure !== undefined) this.logger.info(`${this.task} works again.`);
-        failure = undefined;
+        if (this.failure !== undefined) this.logger.info(`${this.task} works again.`);
+        this.failure = undefined;
         await this.rest(restMs);
       } catch (error) {
-        if (failure !== messageOf(error))
+        if (error instanceof DeciderFailure) return;
+        if (this.failure !== messageOf(error))
           this.logger.warn({ err: error }, `${this.task} failed, and will be tried again.`);
-        failure = messageOf(error);
+        this.failure = messageOf(error);
         this.woken = false;
         await this.rest(RETRY_MS);
       }

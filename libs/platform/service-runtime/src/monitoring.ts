@@ -37,7 +37,6 @@ export class Monitoring implements OnModuleInit, OnModuleDestroy {
   }
 
   private async whyNotReady(): Promise<string | undefined> {
-    if (!this.runtime.started) return 'The service is catching up with the log.';
-    return silentServer(this.connections);
+    return (await silentServer(this.connections)) ?? this.runtime.whyNotReady;
   }
 }

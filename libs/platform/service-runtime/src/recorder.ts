@@ -105,8 +105,9 @@ export class Recorder<State> extends Loop {
   private async write(): Promise<void> {
     const range = { from: this.checkpoint, to: this.follower.folded.position, logId: this.follower.logId };
     if (range.to <= range.from) return;
+    const changes = this.follower.guard('project', () => this.touched.draw());
     // If nothing is written, another instance has already come further.
-    await writeViews(this.connections.database, this.follower.snapshotKey.service, range, this.touched.draw());
+    await writeViews(this.connections.database, this.follower.snapshotKey.service, range, changes);
     this.checkpoint = Math.max(this.checkpoint, range.to);
     if (this.heldUntilMs !== undefined) this.heldUntilMs = performance.now() + MAX_HELD_MS;
     this.touched.forget(range.to);

@@ -6,6 +6,7 @@ import { decidePass, type Decider, type Projection } from '@berth/decider';
 import type { Entry, StoredEvent } from '@berth/event-log';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnApplicationShutdown } from '@nestjs/common';
 import { Connections } from './connections';
+import { DeciderFailure } from './decider-failure';
 import { Follower } from './follower';
 import { Leadership } from './leadership';
 import { Loop } from './loop';
@@ -39,8 +40,8 @@ export class Runtime<State>
   extends EventEmitter<{ headMismatch: [] }>
   implements OnApplicationBootstrap, OnApplicationShutdown
 {
-  /** Whether it has caught up with the log once, and has asked for the lease. */
-  started = false;
+  /** Resolves if the decider or its projection throws. The runtime then does no more work, and must be shut down. */
+  readonly failed: Promise<DeciderFailure>;
   private readonly decider: Decider<State>;
   private readonly leadership: Leadership;
   private readonly relay: Relay;
@@ -48,6 +49,7 @@ export class Runtime<State>
   private readonly turns: Loop;
   private readonly readDelayMs: number;
   private bursting = false;
+  private started = false;
 
   constructor(
     @Inject(RUNTIME_OPTIONS) { decider, projection, readDelayMs = 0 }: RuntimeOptions<State>,
@@ -72,10 +74,24 @@ export class Runtime<State>
     this.follower.on('event', (event) => {
       if (event.source === ownSource) this.relay.offer(event);
     });
+    this.failed = new Promise((resolve) => {
+      follower.once('failed', (failure) => {
+        const { cause, position } = failure;
+        connections.logger.fatal({ err: cause, position }, `Stopping without a snapshot, at position ${position}.`);
+        resolve(failure);
+      });
+    });
   }
 
   get leading(): boolean {
-    return this.leadership.epoch !== undefined;
+    return this.leadership.epoch !== undefined && !this.follower.failed;
+  }
+
+  /** Why it is not keeping up with the log, or undefined if it is. */
+  get whyNotReady(): string | undefined {
+    if (this.follower.failed) return 'The service has failed, and is stopping.';
+    if (!this.started) return 'The service is catching up with the log.';
+    return this.turns.failure === undefined ? undefined : `Following the log fails: ${this.turns.failure}`;
   }
 
   /** The position up to which this leader's decisions have been published. */
@@ -99,9 +115,10 @@ export class Runtime<State>
   async onApplicationShutdown(): Promise<void> {
     await Promise.all([this.turns.stop(), this.relay.stop()]);
     // Both only shorten the next start, so a database that is already gone is no reason to fail.
-    await Promise.all([this.leadership.stop(), this.recorder.stop()]).catch((error: unknown) => {
-      this.connections.logger.warn(`Stopped without a snapshot or a released lease: ${messageOf(error)}`);
-    });
+    for (const result of await Promise.allSettled([this.leadership.stop(), this.recorder.stop()])) {
+      if (result.status === 'fulfilled' || result.reason instanceof DeciderFailure) continue;
+      this.connections.logger.warn(`Stopped without a snapshot or a released lease: ${messageOf(result.reason)}`);
+    }
   }
 
   /** Appends what the leader has observed, and waits until the state shows it. Does nothing unless it leads. */
@@ -131,11 +148,15 @@ export class Runtime<State>
     this.bursting = false;
     const { epoch, lease } = this.leadership;
     const beganMs = performance.now();
-    const pass = epoch === undefined ? undefined : decidePass(decider, follower.folded, lease.nowMs);
+    const pass =
+      epoch === undefined ? undefined : follower.guard('decide', (folded) => decidePass(decider, folded, lease.nowMs));
     setImmediate(() => this.relay.wake());
     this.recorder.holdBack(pass !== undefined && (pass.batch.full || pass.batch.size >= BURST_SIZE));
     if (epoch === undefined) return IDLE_MS;
-    if (!pass) return Math.min(IDLE_MS, (decider.wakeAt(follower.folded.state) ?? Infinity) - lease.nowMs);
+    if (!pass) {
+      const wakeAtMs = follower.guard('decide', ({ state }) => decider.wakeAt(state));
+      return Math.min(IDLE_MS, (wakeAtMs ?? Infinity) - lease.nowMs);
+    }
 
     const decidedMs = performance.now();
     const writer = {

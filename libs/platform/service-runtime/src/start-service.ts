@@ -9,8 +9,8 @@ import type { RunningApp, ServiceOptions } from './app';
 import { Connections } from './connections';
 import { HostModule } from './host.module';
 import { createLogger, nestLogger, type Logger } from './logger';
-import { restartWhenOutdated, type Instance } from './restart';
 import { Runtime } from './runtime';
+import { supervise, type Instance } from './supervise';
 
 const transportOptions: JetStreamOptions = {
   consumer: { stream: REPORTS_STREAM, name: INTAKE_CONSUMER, ensure: ensureStreams },
@@ -27,7 +27,7 @@ class RootModule {}
  */
 export async function startService(name: ServiceName, module: Type, options: ServiceOptions): Promise<RunningApp> {
   const logger = createLogger(name);
-  return restartWhenOutdated(() => startInstance(name, module, options, logger), logger);
+  return supervise(() => startInstance(name, module, options, logger), logger);
 }
 
 async function startInstance(
