@@ -2,6 +2,6 @@ export { checkpoint, firstCheckpoint, meanSlowdownOf, type Checkpoint } from './
 export * from './learner/trainer';
 export * from './measure';
 export * from './model';
-export { MAX_SEED } from './random';
+export { MAX_SEED } from './seeds';
 export * from './report';
 export * from './trial';

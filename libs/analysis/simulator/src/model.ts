@@ -1,6 +1,6 @@
 import { redundancyMode } from '@berth/contracts';
+import type { Random } from '@berth/random';
 import * as z from 'zod';
-import type { Random } from './random';
 
 /** A Pareto law has a mean only if its exponent is above 1. */
 const tail = z.number().min(1.1).max(100);
@@ -52,7 +52,7 @@ export interface Distribution {
 }
 
 function pareto(least: number, tail: number): Distribution {
-  return { mean: (least * tail) / (tail - 1), draw: (random) => least * (1 - random()) ** (-1 / tail) };
+  return { mean: (least * tail) / (tail - 1), draw: (random) => least * (1 - random.next()) ** (-1 / tail) };
 }
 
 /** The whole numbers from 1, in proportion to their weights. */
@@ -62,7 +62,7 @@ function counting(weights: readonly number[]): Distribution {
   return {
     mean: weights.reduce((sum, weight, at) => sum + weight * (at + 1), 0) / total,
     draw(random) {
-      const point = random() * total;
+      const point = random.next() * total;
       return sums.findIndex((sum) => point < sum) + 1;
     },
   };
@@ -70,7 +70,7 @@ function counting(weights: readonly number[]): Distribution {
 
 function dolly(): Distribution {
   const whole = counting(DOLLY_CHANCES);
-  return { mean: whole.mean + DOLLY_JITTER / 2, draw: (random) => whole.draw(random) + DOLLY_JITTER * random() };
+  return { mean: whole.mean + DOLLY_JITTER / 2, draw: (random) => whole.draw(random) + DOLLY_JITTER * random.next() };
 }
 
 export interface Workload {
@@ -86,5 +86,5 @@ export function workloadOf(model: Model): Workload {
   const lifetime = pareto(model.minLifetime, model.lifetimeTail);
   const slowdown = model.law === 'pareto' ? pareto(1, model.slowdownTail) : dolly();
   const mean = (results.mean * lifetime.mean * slowdown.mean) / (model.workers * model.slots * model.load);
-  return { results, lifetime, slowdown, gap: { mean, draw: (random) => -mean * Math.log(1 - random()) } };
+  return { results, lifetime, slowdown, gap: { mean, draw: (random) => -mean * Math.log(1 - random.next()) } };
 }

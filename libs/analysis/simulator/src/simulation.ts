@@ -1,7 +1,8 @@
+import type { Random } from '@berth/random';
 import { countRun, Law, newTally, usualAfter, type Cluster, type Policy } from '@berth/redundancy';
 import TinyQueue from 'tinyqueue';
 import { workloadOf, type Model, type Workload } from './model';
-import { randomStream, type Random } from './random';
+import { randomStream } from './seeds';
 import { Workers, type SimulatedJob, type SimulatedRun } from './workers';
 
 /** How many runs the scheduler remembers, and after how many jobs it works out their law again. */

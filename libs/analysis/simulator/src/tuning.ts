@@ -1,7 +1,7 @@
 import type { Policy } from '@berth/redundancy';
 import { measure } from './measure';
 import { workloadOf, type Model } from './model';
-import { reservedSeed } from './random';
+import { reservedSeed } from './seeds';
 
 const TRIAL = { seed: reservedSeed(0), jobs: 20_000 };
 

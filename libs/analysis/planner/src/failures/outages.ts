@@ -1,7 +1,7 @@
 import { groupBy } from '@berth/contracts';
 import { peak, RESOURCES, shares } from '../load';
 import type { Host } from '../packing/hosts';
-import { fixedDraws } from '../random';
+import { fixedRandom } from '../random';
 
 /** Past either of these, sets of nodes are sampled. */
 const MAX_SETS = 5000;
@@ -68,10 +68,10 @@ function sample(nodes: readonly FleetNode[], size: number, wanted: number): Flee
     for (const roomy of [0, size - 1]) add([...new Set([...roomiest.slice(0, roomy), ...burdened])].slice(0, size));
   }
 
-  const draw = fixedDraws();
+  const random = fixedRandom();
   while (sets.size < wanted) {
     const indexes = new Set<number>();
-    while (indexes.size < size) indexes.add(draw(nodes.length));
+    while (indexes.size < size) indexes.add(random.below(nodes.length));
     add([...indexes]);
   }
   return [...sets.values()];

@@ -1,6 +1,6 @@
+import type { Random } from '@berth/random';
 import { addPods, loadOfPods, type App, type Pods } from '../demand';
 import { dot, loadOf, minus, NOTHING, plus, shares, type Load } from '../load';
-import type { Draw } from '../random';
 
 /** Up to two pods that move together. */
 export interface Bundle {
@@ -75,10 +75,10 @@ export class Bin {
   }
 
   /** What it could give up, starting with nothing. Equal pods appear once. */
-  bundles(paired: boolean, draw: Draw): Bundle[] {
+  bundles(paired: boolean, random: Random): Bundle[] {
     if (this.offers?.paired === paired) return this.offers.bundles;
     const runOf = (apps: App[], length: number): App[] =>
-      apps.length <= length ? apps : [...apps, ...apps].splice(draw(apps.length), length);
+      apps.length <= length ? apps : [...apps, ...apps].splice(random.below(apps.length), length);
     const apps = runOf([...this.pods.keys()], MAX_SINGLE_APPS);
     const bundles = [NO_PODS, ...apps.map((app) => ({ apps: [app], load: app.request }))];
     const partners = paired ? runOf(apps, MAX_PAIRED_APPS) : [];

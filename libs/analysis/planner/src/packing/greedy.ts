@@ -1,6 +1,6 @@
 import { addPods, allPods, loadOfPods, totalCount, type App, type Pods } from '../demand';
 import { dot, fits, loadOf, minus, peak, plus, shares, sum, timesIn, type Load } from '../load';
-import { fixedDraws } from '../random';
+import { fixedRandom } from '../random';
 import { freeOn, hostOf, Hosts } from './hosts';
 
 /** For one packing: how many apps may be tried, or branches of hosts looked at. */
@@ -68,7 +68,7 @@ function nodeByNode(apps: readonly App[], room: Load, appeal: Appeal): Pods[] {
   }));
   const whole = loadOf((resource) => Number(room[resource] < Infinity));
   const width = Math.ceil(TRIES / (2 * totalCount(apps)));
-  const draw = fixedDraws();
+  const random = fixedRandom();
   let waiting: Waiting[] = queue;
   let finished = 0;
 
@@ -76,7 +76,7 @@ function nodeByNode(apps: readonly App[], room: Load, appeal: Appeal): Pods[] {
     // With very many apps, an even sample of them stands for all.
     const stride = Math.ceil(waiting.length / width);
     let [best, bestAppeal]: [Waiting | undefined, number] = [undefined, -Infinity];
-    for (let index = draw(stride); index < waiting.length; index += stride) {
+    for (let index = random.below(stride); index < waiting.length; index += stride) {
       const entry = waiting[index];
       if (!entry?.left || entry.taken >= entry.app.maxPerNode || !fits(entry.app.request, free)) continue;
       const entryAppeal = appeal(entry.share, freeShare);

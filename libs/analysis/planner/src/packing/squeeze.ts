@@ -1,6 +1,6 @@
 import type { App, Pods } from '../demand';
 import { peak, type Load } from '../load';
-import { fixedDraws } from '../random';
+import { fixedRandom } from '../random';
 import { Bin, NO_PODS, type Bundle } from './bin';
 
 const PARTNERS = 48;
@@ -38,7 +38,7 @@ export function squeeze(packing: Pods[], room: Load, options: SqueezeOptions): P
 class Search {
   private readonly bins: Bin[];
   private readonly overflowing: Bin[] = [];
-  private readonly draw = fixedDraws();
+  private readonly random = fixedRandom();
   private work = 0;
   private nextReport = 0;
   private deadEnds = 0;
@@ -73,7 +73,7 @@ class Search {
   settle(): boolean {
     const { overflowing, options } = this;
     while (this.work < options.budget) {
-      const bin = overflowing[this.draw(overflowing.length)];
+      const bin = overflowing[this.random.below(overflowing.length)];
       if (!bin) return true;
       const swap = this.bestSwap(bin);
       if (swap) {
@@ -105,24 +105,24 @@ class Search {
   }
 
   private bestSwap(bin: Bin): Swap | undefined {
-    const { bins, draw } = this;
+    const { bins, random } = this;
     // Single pods are far cheaper to try, and do most of the work. Pairs finish what they cannot.
     const paired = this.work > this.options.budget / 3;
     bin.decay(this.deadEnds);
     const cost = bin.cost();
-    const offers = bin.bundles(paired, draw).filter(({ load }) => bin.cost(NO_PODS.load, load) < cost);
+    const offers = bin.bundles(paired, random).filter(({ load }) => bin.cost(NO_PODS.load, load) < cost);
 
     let best: Swap | undefined;
     // Rounding must not pass for a gain, or two bins would swap the same pods for ever.
     let bestGain = cost * 1e-9;
-    const start = draw(bins.length);
+    const start = random.below(bins.length);
     for (let turn = 0; turn < Math.min(PARTNERS, bins.length); turn++) {
-      const partner = bins[bins.length > PARTNERS ? draw(bins.length) : (start + turn) % bins.length];
+      const partner = bins[bins.length > PARTNERS ? random.below(bins.length) : (start + turn) % bins.length];
       this.work += BIN_WORK;
       if (!partner || partner === bin) continue;
       partner.decay(this.deadEnds);
       const costs = cost + partner.cost();
-      const returns = partner.bundles(paired, draw);
+      const returns = partner.bundles(paired, random);
       this.work += offers.length * returns.length;
       for (const given of offers) {
         for (const taken of returns) {

@@ -1,9 +1,10 @@
 import { firstVersion, layerSizes, network, NETWORK_ACTIONS, type StateEncoding } from '@berth/contracts';
+import type { Random } from '@berth/random';
 import { describeState, learned, meanAndDeviation, type Policy } from '@berth/redundancy';
 import * as z from 'zod';
 import { measure } from '../measure';
 import { model, type Model } from '../model';
-import { randomStream, reservedSeed, type Random } from '../random';
+import { randomStream, reservedSeed } from '../seeds';
 
 export const WARM_UP_JOBS = 5000;
 
@@ -28,7 +29,7 @@ export type Checkpoint = z.infer<typeof checkpoint>;
 function initialWeights(sizes: readonly number[], random: Random): number[] {
   return sizes.slice(0, -1).flatMap((inputs, depth) => {
     const bound = depth === sizes.length - 2 ? 0.01 : Math.sqrt(6 / inputs);
-    return Array.from({ length: (sizes[depth + 1] ?? 0) * (inputs + 1) }, () => bound * (2 * random() - 1));
+    return Array.from({ length: (sizes[depth + 1] ?? 0) * (inputs + 1) }, () => bound * (2 * random.next() - 1));
   });
 }
 
@@ -48,7 +49,7 @@ export function firstCheckpoint(model: Model, state: StateEncoding, seed: number
     extrasAtStart(job, cluster) {
       states.push(describeState(state, job, cluster));
       demands.push(...describeState(1, job, cluster));
-      return Math.floor(random() * NETWORK_ACTIONS);
+      return random.below(NETWORK_ACTIONS);
     },
   };
   const baseline = measure(model, atRandom, { seed: reservedSeed(seed), jobs: WARM_UP_JOBS }).meanSlowdown;

@@ -1,4 +1,4 @@
-import type { Random } from '../random';
+import type { Random } from '@berth/random';
 
 /** One job's decision. The next state is that of the next job. */
 export interface Transition {
@@ -21,7 +21,7 @@ export class ReplayBuffer {
 
   *sample(size: number, random: Random): Generator<Transition> {
     for (let drawn = 0; drawn < size; drawn++) {
-      const transition = this.transitions[Math.floor(random() * this.transitions.length)];
+      const transition = this.transitions[random.below(this.transitions.length)];
       if (transition) yield transition;
     }
   }

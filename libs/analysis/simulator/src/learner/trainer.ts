@@ -1,6 +1,7 @@
 import { InputError, layerSizes } from '@berth/contracts';
+import type { Random } from '@berth/random';
 import { describeState, Perceptron, standardise, type Cluster, type Job } from '@berth/redundancy';
-import { randomStream, reservedSeed, type Random } from '../random';
+import { randomStream, reservedSeed } from '../seeds';
 import { Simulation } from '../simulation';
 import { adamStep } from './adam';
 import { WARM_UP_JOBS, type Checkpoint } from './checkpoint';

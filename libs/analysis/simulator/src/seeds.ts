@@ -1,8 +1,4 @@
-import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64';
-import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
-
-/** Gives numbers in [0, 1). */
-export type Random = () => number;
+import { seeded, type Random } from '@berth/random';
 
 const STREAMS = ['jobs', 'slowdowns', 'weights', 'samples'] as const;
 
@@ -15,8 +11,5 @@ export function reservedSeed(seed: number): number {
 
 /** A seed has a stream for each purpose, so that two policies given one seed meet the same jobs. */
 export function randomStream(seed: number, purpose: (typeof STREAMS)[number]): Random {
-  const generator = xoroshiro128plus(seed | 0);
-  // Neighbouring seeds begin alike, so even the first stream lies a jump away.
-  for (let jumps = STREAMS.indexOf(purpose); jumps >= 0; jumps--) generator.jump();
-  return () => uniformFloat64(generator);
+  return seeded(seed, STREAMS.indexOf(purpose));
 }
