@@ -10,8 +10,8 @@ import { claimGroup, groupFromSystemd } from './machine/delegated-group';
 import { Machine } from './machine/machine';
 import { Thermometer } from './machine/thermometer';
 import { DEFAULT_GRACE_MS, type AgentOptions } from './options';
-import { Holdings } from './runs/holdings';
 import { Keeper } from './runs/keeper';
+import { SupervisedRuns } from './runs/supervised-runs';
 import { Runtimes } from './runtimes/runtimes';
 import { RunStore } from './state/run-store';
 import { StateDirectory } from './state/state-directory';
@@ -58,7 +58,7 @@ async function serve(options: AgentOptions, stopping: AbortController, onReady: 
   const state = await StateDirectory.open(options.stateDir, node);
   const store = new RunStore(join(state.path, 'runs'), logger);
   const graceMs = options.graceMs ?? DEFAULT_GRACE_MS;
-  const holdings = new Holdings(state.home, {
+  const holdings = new SupervisedRuns(state.home, {
     store,
     reporter,
     keeper,
@@ -91,7 +91,7 @@ async function serve(options: AgentOptions, stopping: AbortController, onReady: 
       onUnanswered: () => holdings.adopt(),
       onAdmitted: () => {
         holdings.adopt();
-        holdings.writeOffStrangers();
+        holdings.finishForeignRuns();
         keeper.prepare();
       },
     });

@@ -72,7 +72,7 @@ export class Supervisor {
 
   /** A run that has already exited keeps the result that it earned. */
   stop(verdict: Verdict): void {
-    if (!readKeeperStatus(this.run.directory)?.exit) this.run.condemn(verdict);
+    if (!readKeeperStatus(this.run.directory)?.exit) this.run.requestStop(verdict);
     this.sideWork.abort();
     this.alarm.ring();
   }

@@ -1,6 +1,14 @@
-import { messageOf, type Assignment, type HeldRun, type Outcome, type Resources } from '@berth/contracts';
-import { ReportedRun, type Cursor, type Holdings, type ReportingContext, type RunName, type Verdict } from '../link';
-import { newFacts } from '../link/holdings';
+import { messageOf, type Assignment, type Outcome, type Resources } from '@berth/contracts';
+import {
+  Holdings,
+  newFacts,
+  ReportedRun,
+  type Cursor,
+  type ReportingContext,
+  type RunFacts,
+  type RunName,
+  type Verdict,
+} from '../link';
 import type { AgentOptions, RunHandler } from './options';
 import type { AgentState, WorkRecord } from './state';
 import { Work } from './work';
@@ -10,27 +18,14 @@ const NO_COMMAND: Cursor = { logId: '', position: 0 };
 type Run = ReportedRun<WorkRecord>;
 
 /** The runs of a node whose work is done by the user's handlers. */
-export class HandledRuns implements Holdings {
-  private readonly runs = new Map<string, Run>();
+export class HandledRuns extends Holdings<Run> {
   private readonly works = new Map<string, Work>();
 
   constructor(
     private readonly handlers: Pick<AgentOptions, 'run' | 'adopt' | 'resize'>,
     private readonly context: ReportingContext<WorkRecord> & { store: AgentState },
   ) {
-    for (const record of context.store.savedRuns) this.runs.set(record.runId, new ReportedRun(record, context));
-  }
-
-  get(runId: string): Run | undefined {
-    return this.runs.get(runId);
-  }
-
-  all(): Run[] {
-    return [...this.runs.values()];
-  }
-
-  list(): HeldRun[] {
-    return this.all().map((run) => run.held);
+    super(context.store.savedRuns.map((record) => new ReportedRun(record, context)));
   }
 
   /** Takes up what the last agent left unfinished. Only for an agent that knows the node id is its own. */
@@ -48,36 +43,12 @@ export class HandledRuns implements Holdings {
     }
   }
 
-  start(order: Assignment, commanded: Cursor): void {
-    if (this.answerAgain(order, commanded)) return;
-    const { limits } = order;
-    const run = this.hold({
-      ...newFacts(order, commanded),
-      order,
-      asked: limits,
-      inForce: limits,
-      beganAtMs: Date.now(),
-    });
-    try {
-      this.context.store.save(run.record);
-    } catch (error) {
-      // Without its record on disk, a run could start a second time.
-      run.finish({ result: 'rejected', message: `The agent cannot write to its state folder: ${messageOf(error)}.` });
-      return;
-    }
-    this.work(run, order, this.handlers.run);
-  }
-
-  answerFor(name: RunName, verdict: Verdict, commanded: Cursor): void {
-    if (!this.answerAgain(name, commanded)) this.hold(newFacts(name, commanded)).finish(verdict);
-  }
-
   /** The outcome of a run that Berth did not assign. */
   tell(outcome: Outcome): void {
-    if (this.runs.has(outcome.runId)) return;
+    if (this.get(outcome.runId)) return;
     const record = { ...newFacts(outcome, NO_COMMAND), outcome };
     this.context.store.save(record);
-    void this.hold(record).reportOutcome();
+    void this.hold(new ReportedRun(record, this.context)).reportOutcome();
   }
 
   stop({ record }: Run, verdict: Verdict): void {
@@ -89,28 +60,33 @@ export class HandledRuns implements Holdings {
     this.works.get(run.record.runId)?.resize(asked, this.handlers.resize);
   }
 
-  forget(runId: string): void {
-    this.runs.delete(runId);
-    this.context.store.retire(runId);
-  }
-
   abandon(): void {
     for (const work of this.works.values()) work.abandon();
   }
 
-  /** A log that was restored may ask about a run that is retired. It hears the same outcome, and nothing starts. */
-  private answerAgain({ runId }: RunName, commanded: Cursor): boolean {
-    const record = this.context.store.recall(runId);
-    if (!record) return false;
-    const run = this.hold(record);
-    run.update({ commanded });
-    void run.reportOutcome();
-    return true;
+  protected create(facts: RunFacts): Run {
+    return new ReportedRun<WorkRecord>(facts.order ? { ...facts, beganAtMs: Date.now() } : facts, this.context);
   }
 
-  private hold(record: WorkRecord): Run {
-    const run = new ReportedRun(record, this.context);
-    this.runs.set(record.runId, run);
+  protected launch(run: Run, order: Assignment): void {
+    try {
+      this.context.store.save(run.record);
+    } catch (error) {
+      // Without its record on disk, a run could start a second time.
+      run.finish({ result: 'rejected', message: `The agent cannot write to its state folder: ${messageOf(error)}.` });
+      return;
+    }
+    this.work(run, order, this.handlers.run);
+  }
+
+  protected retire(runId: string): void {
+    this.context.store.retire(runId);
+  }
+
+  protected restore({ runId }: RunName, commanded: Cursor): Run | undefined {
+    const record = this.context.store.recall(runId);
+    const run = record && new ReportedRun(record, this.context);
+    run?.update({ commanded });
     return run;
   }
 

@@ -1,7 +1,6 @@
 import { messageOf, outcome, resources, started, type Assignment, type Resources } from '@berth/contracts';
 import { checked } from '../checked-input';
-import type { Logger, ReportedRun, Verdict } from '../link';
-import { timedOut } from '../link/holdings';
+import { timedOut, type Logger, type ReportedRun, type Verdict } from '../link';
 import type { AgentOptions, AssignedRun, RunEnd, RunHandler } from './options';
 import type { WorkRecord } from './state';
 
@@ -59,7 +58,7 @@ export class Work implements AssignedRun {
   }
 
   stop(verdict: Verdict): void {
-    this.run.condemn(verdict);
+    this.run.requestStop(verdict);
     this.stopping.abort(new Error(verdict.message));
   }
 

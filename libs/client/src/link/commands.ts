@@ -1,7 +1,8 @@
 import { assignment, commandTypes, identifier, plainWording, resources } from '@berth/contracts';
 import * as z from 'zod';
-import type { Cursor, Holdings } from './holdings';
+import type { Holdings } from './holdings';
 import type { ReportedRun } from './reported-run';
+import type { Cursor } from './run-facts';
 
 /** Enough of a command to know whom it is for, so that an assign with a bad rest can be refused aloud. */
 export const command = z.object({

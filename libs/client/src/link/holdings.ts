@@ -1,85 +1,73 @@
-import { randomBytes } from 'node:crypto';
-import {
-  amount,
-  assignment,
-  formatDuration,
-  outcome,
-  resources,
-  type Assignment,
-  type HeldRun,
-  type Resources,
-} from '@berth/contracts';
-import * as z from 'zod';
+import type { Assignment, HeldRun, Resources } from '@berth/contracts';
 import type { ReportedRun } from './reported-run';
+import { newFacts, type Cursor, type RunFacts, type RunName, type Verdict } from './run-facts';
 
-const NO_LIMITS: Resources = { cpuMillis: 0, memoryBytes: 0 };
+const DAMAGED: Verdict = { result: 'lost', message: 'The agent’s record of this run is damaged.' };
 
-export const cursor = z.object({ logId: z.string(), position: amount });
-/** A place in one log. */
-export type Cursor = z.infer<typeof cursor>;
+/**
+ * The runs that a node holds, from the assign until the log has the outcome. This class sees that no run starts twice.
+ * A subclass says how runs are stored and carried out: as processes by Berth's agent, or by the handlers of the SDK's.
+ */
+export abstract class Holdings<Run extends ReportedRun = ReportedRun> {
+  private readonly runs = new Map<string, Run>();
 
-/** Why an agent ends a run, which then counts for more than its exit code. */
-const verdict = outcome.pick({ result: true, message: true, oom: true, exitCode: true });
-export type Verdict = z.infer<typeof verdict>;
+  /** `saved` are the runs that the last agent held when it stopped. */
+  constructor(saved: Run[]) {
+    for (const run of saved) this.hold(run);
+  }
 
-/** What any agent keeps of a run, whatever runs it. */
-export const runFacts = z.object({
-  version: z.literal(1),
-  runId: z.string(),
-  workload: z.string(),
-  /** The assign. Absent for a run that this node only answers for, and never had. */
-  order: assignment.optional(),
-  /** Random. It begins the ids of the run's reports. */
-  mark: z.string(),
-  /** The last command that was obeyed. */
-  commanded: cursor,
-  asked: resources,
-  inForce: resources,
-  /** `asked` has changed, and has not been acted on yet. */
-  resizePending: z.boolean().optional(),
-  resizes: amount,
-  port: amount.optional(),
-  /** The run is up and, if it has a health check, has passed it. */
-  started: z.boolean(),
-  verdict: verdict.optional(),
-  outcome: outcome.optional(),
-});
-export type RunFacts = z.infer<typeof runFacts>;
+  get(runId: string): Run | undefined {
+    return this.runs.get(runId);
+  }
 
-export interface RunName {
-  runId: string;
-  workload: string;
-}
+  all(): Run[] {
+    return [...this.runs.values()];
+  }
 
-/** What is known of a run when a command first names it. */
-export function newFacts({ runId, workload }: RunName, commanded: Cursor): RunFacts {
-  const mark = randomBytes(12).toString('hex');
-  return {
-    version: 1,
-    runId,
-    workload,
-    mark,
-    commanded,
-    asked: NO_LIMITS,
-    inForce: NO_LIMITS,
-    resizes: 0,
-    started: false,
-  };
-}
+  list(): HeldRun[] {
+    return this.all().map((run) => run.held);
+  }
 
-export function timedOut(timeoutMs: number): Verdict {
-  return { result: 'timedOut', message: `Stopped at its timeout of ${formatDuration(timeoutMs)}.` };
-}
+  start(order: Assignment, commanded: Cursor): void {
+    if (this.answerAgain(order, commanded)) return;
+    const facts = { ...newFacts(order, commanded), order, asked: order.limits, inForce: order.limits };
+    this.launch(this.hold(this.create(facts)), order);
+  }
 
-/** The runs that a node holds, from the assign until the log has the outcome: all that the link needs of an agent. */
-export interface Holdings {
-  get(runId: string): ReportedRun | undefined;
-  all(): ReportedRun[];
-  list(): HeldRun[];
-  start(order: Assignment, commanded: Cursor): void;
   /** Gives an outcome for a run that this node does not hold, after which the run can never start here. */
-  answerFor(name: RunName, verdict: Verdict, commanded: Cursor): void;
-  stop(run: ReportedRun, verdict: Verdict): void;
-  resize(run: ReportedRun, limits: Resources, commanded: Cursor): void;
-  forget(runId: string): void;
+  answerFor(name: RunName, verdict: Verdict, commanded: Cursor): void {
+    if (!this.answerAgain(name, commanded)) this.hold(this.create(newFacts(name, commanded))).finish(verdict);
+  }
+
+  /** Drops a run whose outcome the log has. Its record is retired: kept for a while, in case the log asks again. */
+  forget(runId: string): void {
+    this.runs.delete(runId);
+    this.retire(runId);
+  }
+
+  abstract stop(run: Run, verdict: Verdict): void;
+  abstract resize(run: Run, limits: Resources, commanded: Cursor): void;
+
+  /** Makes the run for an id that this node has no record of. */
+  protected abstract create(facts: RunFacts): Run;
+  /** Starts the work of a new run, or finishes the run as rejected if its record cannot be stored. */
+  protected abstract launch(run: Run, order: Assignment): void;
+  protected abstract retire(runId: string): void;
+  /** Stores a retired run as held again, under the command that names it. Undefined if there is no such run. */
+  protected abstract restore(name: RunName, commanded: Cursor): Run | undefined;
+
+  protected hold(run: Run): Run {
+    this.runs.set(run.record.runId, run);
+    return run;
+  }
+
+  /** A log that was restored may ask about a run that is retired. It hears the same outcome, and nothing starts. */
+  private answerAgain(name: RunName, commanded: Cursor): boolean {
+    const run = this.restore(name, commanded);
+    if (!run) return false;
+    this.hold(run);
+    if (run.record.outcome) void run.reportOutcome();
+    else run.finish(DAMAGED);
+    return true;
+  }
 }

@@ -6,5 +6,6 @@ export * from './holdings';
 export * from './node-link';
 export * from './reported-run';
 export * from './reporter';
+export * from './run-facts';
 export * from './telemetry-loop';
 export type * from './logger';

@@ -1,7 +1,8 @@
 import { syncDigest } from '@berth/bus';
 import type { SyncCorrections, SyncRequest } from '@berth/contracts';
 import { command, isNewer, obey, type Command } from './commands';
-import type { Cursor, Holdings, Verdict } from './holdings';
+import type { Holdings } from './holdings';
+import type { Cursor, Verdict } from './run-facts';
 
 const UNWANTED: Verdict = { result: 'cancelled', message: 'The cluster no longer wants this run.' };
 const MISSING: Verdict = { result: 'lost', message: 'The agent no longer has this run.' };

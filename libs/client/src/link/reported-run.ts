@@ -1,7 +1,7 @@
 import { clipText, formatTime, limits, messageOf, type HeldRun, type Outcome } from '@berth/contracts';
-import type { RunFacts, Verdict } from './holdings';
 import type { Logger } from './logger';
 import type { Reporter } from './reporter';
+import type { RunFacts, Verdict } from './run-facts';
 
 export interface ReportingContext<Facts> {
   store: { save(record: Facts): void };
@@ -43,7 +43,7 @@ export class ReportedRun<Facts extends RunFacts = RunFacts> {
   }
 
   /** Has the run stopped. The first reason stands. */
-  condemn(verdict: Verdict): void {
+  requestStop(verdict: Verdict): void {
     if (this.record.verdict ?? this.record.outcome) return;
     this.update({ verdict: { ...verdict, message: clip(verdict.message) } });
   }

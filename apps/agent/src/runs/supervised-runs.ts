@@ -1,68 +1,37 @@
 import { existsSync } from 'node:fs';
-import { newFacts, type Cursor, type RunName } from '@berth/client/link';
-import {
-  messageOf,
-  type HeldRun,
-  type OutputAnswer,
-  type OutputRequest,
-  type Resources,
-  type Telemetry,
-} from '@berth/contracts';
+import { Holdings, newFacts, type Cursor, type RunFacts, type RunName } from '@berth/client/link';
+import { messageOf, type OutputAnswer, type OutputRequest, type Resources, type Telemetry } from '@berth/contracts';
 import { readOutput } from '../state/kept-output';
-import type { Order, RunRecord, Verdict } from '../state/run-record';
+import type { RunRecord, Verdict } from '../state/run-record';
 import { readKeeperStatus } from './keeper';
 import { Run, type RunContext } from './run';
 import { Supervisor, type SupervisorContext } from './supervisor';
 import * as verdicts from './verdicts';
 
-/** The runs that this node holds: from the assign until the log has the outcome. */
-export class Holdings {
-  private readonly runs = new Map<string, Run>();
+/** The runs of Berth's own agent, each with a supervisor while it lives. */
+export class SupervisedRuns extends Holdings<Run> {
   private readonly supervised = new Map<string, { supervisor: Supervisor; done: Promise<void> }>();
 
   constructor(
     private readonly home: string,
     private readonly context: RunContext & SupervisorContext,
   ) {
-    for (const record of context.store.load()) this.runs.set(record.runId, new Run(record, context));
-  }
-
-  get(runId: string): Run | undefined {
-    return this.runs.get(runId);
-  }
-
-  all(): Run[] {
-    return [...this.runs.values()];
-  }
-
-  list(): HeldRun[] {
-    return this.all().map((run) => run.held);
+    super(context.store.load().map((record) => new Run(record, context)));
   }
 
   /** Takes up the runs that an earlier agent started from this folder in this boot. No other agent can own them. */
   adopt(): void {
-    for (const run of this.runs.values()) if (run.record.home === this.home) this.supervise(run);
+    for (const run of this.all()) if (run.record.home === this.home) this.supervise(run);
   }
 
-  /** Ends the other runs on record, without touching a process. Only for an agent that knows the node id is its own. */
-  writeOffStrangers(): void {
-    for (const run of this.runs.values()) {
-      if (run.record.home !== this.home && !run.record.outcome) writeOff(run);
+  /**
+   * Finishes the runs that were recorded in another boot or another folder, without touching a process. Only for an
+   * agent that knows the node id is its own.
+   */
+  finishForeignRuns(): void {
+    for (const run of this.all()) {
+      if (run.record.home !== this.home && !run.record.outcome) finishFromKeeperStatus(run);
     }
-  }
-
-  start(order: Order, commanded: Cursor): void {
-    if (this.answerAgain(order, commanded)) return;
-    const record = this.newRecord(order, commanded);
-    const enclosure = this.context.runtimes.enclosureFor(order, record.mark);
-    const run = this.hold({ ...record, ...enclosure, order, asked: order.limits, inForce: order.limits });
-    this.context.logger.info({ runId: order.runId }, 'Starting a run.');
-    this.supervise(run);
-  }
-
-  /** Gives an outcome for a run that this node does not hold, after which the run can never start here. */
-  answerFor(name: RunName, verdict: Verdict, commanded: Cursor): void {
-    if (!this.answerAgain(name, commanded)) this.hold(this.newRecord(name, commanded)).finish(verdict);
   }
 
   stop(run: Run, verdict: Verdict): void {
@@ -74,15 +43,10 @@ export class Holdings {
     this.supervised.get(run.record.runId)?.supervisor.resize(limits);
   }
 
-  forget(runId: string): void {
-    this.runs.delete(runId);
-    this.context.store.retire(runId);
-  }
-
   async readOutput({ runId, stream, offset }: OutputRequest): Promise<OutputAnswer> {
     const directory = this.context.store.directoryOf(runId);
     if (!existsSync(directory)) return { error: 'unknownRun' };
-    const run = this.runs.get(runId);
+    const run = this.get(runId);
     return readOutput(directory, stream, offset, !run || run.record.outcome !== undefined);
   }
 
@@ -96,19 +60,29 @@ export class Holdings {
     await Promise.all([...this.supervised.values()].map(({ done }) => done));
   }
 
-  /** A log that was restored may ask about a run that is retired. It hears the same outcome, and nothing starts. */
-  private answerAgain(name: RunName, commanded: Cursor): boolean {
-    const { store } = this.context;
-    if (!store.has(name.runId)) return false;
-    const run = this.hold({ ...(store.recall(name.runId) ?? this.newRecord(name, commanded)), commanded });
-    if (run.record.outcome) void run.reportOutcome();
-    else run.finish(verdicts.lost('The agent’s record of this run is damaged.'));
-    return true;
+  protected create(facts: RunFacts): Run {
+    const enclosure = facts.order && this.context.runtimes.enclosureFor(facts.order, facts.mark);
+    return this.storeAsHeld({ ...facts, home: this.home, ...enclosure });
   }
 
-  private hold(record: RunRecord): Run {
+  protected launch(run: Run): void {
+    this.context.logger.info({ runId: run.record.runId }, 'Starting a run.');
+    this.supervise(run);
+  }
+
+  protected retire(runId: string): void {
+    this.context.store.retire(runId);
+  }
+
+  protected restore(name: RunName, commanded: Cursor): Run | undefined {
+    const { store } = this.context;
+    if (!store.has(name.runId)) return undefined;
+    const record = store.recall(name.runId) ?? { ...newFacts(name, commanded), home: this.home };
+    return this.storeAsHeld({ ...record, commanded });
+  }
+
+  private storeAsHeld(record: RunRecord): Run {
     const run = new Run(record, this.context);
-    this.runs.set(record.runId, run);
     try {
       this.context.store.hold(record);
     } catch (error) {
@@ -129,13 +103,9 @@ export class Holdings {
     const done = supervisor.supervise().finally(() => this.supervised.delete(runId));
     this.supervised.set(runId, { supervisor, done });
   }
-
-  private newRecord(name: RunName, commanded: Cursor): RunRecord {
-    return { ...newFacts(name, commanded), home: this.home };
-  }
 }
 
-function writeOff(run: Run): void {
+function finishFromKeeperStatus(run: Run): void {
   const { startedAtMs, exit } = readKeeperStatus(run.directory) ?? {};
   // An exit by a signal is most likely the shutdown's doing, and no fault of the workload.
   if (exit && !exit.signal) {
