@@ -5,9 +5,17 @@ import globals from 'globals';
 import ts from 'typescript-eslint';
 
 /** From the bottom up. A layer imports from itself and from those before it. */
-const libraryLayers = ['contracts', 'decider', 'domain', 'random', 'system', 'analysis', 'platform', 'client'].map(
-  (name) => `layer:${name}`,
-);
+const libraryLayers = [
+  'contracts',
+  'decider',
+  'domain',
+  'random',
+  'system',
+  'analysis',
+  'platform',
+  'client',
+  'hosting',
+].map((name) => `layer:${name}`);
 
 function boundaries(allow) {
   const depConstraints = [

@@ -148,12 +148,12 @@ describe('berth measure', () => {
     const stopSiblings = `for pid in $(grep -ls "^PPid:.$PPID$" /proc/[0-9]*/status | cut -d/ -f3); do
       [ $pid = $$ ] || { kill -STOP $pid; echo $pid; }; done; exit 7`;
 
-    const { code, stdout } = await measure('unwitnessed', ['sh', '-c', stopSiblings]);
+    const { code, stdout } = await measure('listener-stopped', ['sh', '-c', stopSiblings]);
 
     expect(stdout).toMatch(/^\d+\n$/);
     process.kill(Number(stdout), 'SIGCONT');
     expect(code).toBe(7);
-    expect(await outcomeOf('unwitnessed')).toMatchObject({ exitCode: 7 });
+    expect(await outcomeOf('listener-stopped')).toMatchObject({ exitCode: 7 });
   });
 
   it('gets each signal to the command once, whether it was sent to Berth or to the whole group', async () => {

@@ -4,12 +4,13 @@ import { join } from 'node:path';
 import { ApiClient } from '@berth/client';
 import { shortType } from '@berth/contracts';
 import { Demo, type Audience } from '@berth/demo';
+import { LocalCluster } from '@berth/hosting/cluster';
+import { stopRequested } from '@berth/hosting/process';
 import { getServerPrograms, readConnection } from '@berth/launcher';
+import { thisProgramAsHost } from '../cluster-host';
 import { eventStory } from '../display/event-line';
 import { print, say, write } from '../display/terminal';
-import { LocalCluster } from '../hosting/local-cluster';
-import { stopRequested } from '../hosting/stop-request';
-import { terminalDialogue } from '../hosting/terminal-dialogue';
+import { terminalDialogue } from '../display/terminal-dialogue';
 
 const TYPE_WIDTH = 24;
 
@@ -58,7 +59,8 @@ async function runIn(directory: string, flags: DemoFlags, stop: Promise<void>): 
   // Servers that the environment names belong to a real cluster.
   const external = {};
   const programs = await getServerPrograms(directory, external, terminalDialogue(false));
-  const cluster = new LocalCluster({ directory, programs, external, port: flags.port ?? 0, agent: false });
+  const plan = { directory, programs, external, port: flags.port ?? 0, agent: false };
+  const cluster = new LocalCluster(plan, thisProgramAsHost());
   const stopping = new AbortController();
   void stop.then(() => stopping.abort());
   await cluster.claim();

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
+import type { AgentFlags } from '../actions/agent';
 import { examples } from '../help';
-import type { AgentFlags } from '../hosting/agent';
-import { parsePort } from '../hosting/listen-options';
+import { parsePort } from '../listen-options';
 import { joinRepeats } from '../repeated-option';
 
 export function addAgent(program: Command): void {
@@ -22,5 +22,5 @@ export function addAgent(program: Command): void {
       'after',
       examples('berth agent --join n2.json', 'berth agent --join n2.json --label disk=ssd --cpu 6 --memory 24Gi'),
     )
-    .action(async (flags: AgentFlags) => (await import('../hosting/agent')).hostAgent(flags));
+    .action(async (flags: AgentFlags) => (await import('../actions/agent')).runAgent(flags));
 }

@@ -49,7 +49,7 @@ export function addMeasure(program: Command): void {
     .addHelpText('after', examples('berth measure --workload unit-tests --profile ci -- make test'))
     .action(async (command: string[], flags: object, self: Command) => {
       refuseSwallowedFlags(self);
-      const { measure } = await import('../measuring/measure');
+      const { measure } = await import('../actions/measure');
       await measure(command, flags, variablesOf(self));
     });
 }

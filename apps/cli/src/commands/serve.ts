@@ -1,8 +1,8 @@
+import { parts, type Part } from '@berth/hosting/parts';
 import { Argument, type Command } from 'commander';
+import type { ServeFlags } from '../actions/serve';
 import { examples } from '../help';
-import { addListenOptions, parsePort } from '../hosting/listen-options';
-import { parts, type Part } from '../hosting/parts';
-import type { ServeFlags } from '../hosting/serve';
+import { addListenOptions, parsePort } from '../listen-options';
 
 export function addServe(program: Command): void {
   const command = program
@@ -20,7 +20,7 @@ export function addServe(program: Command): void {
   command
     .addHelpText('after', examples('berth serve placement --port 7071', 'berth serve api --listen 0.0.0.0'))
     .action(async (part: Part, flags: ServeFlags) => {
-      const { serve } = await import('../hosting/serve');
+      const { serve } = await import('../actions/serve');
       await serve(part, flags);
     });
 }

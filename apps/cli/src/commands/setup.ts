@@ -13,7 +13,7 @@ export function addSetup(program: Command): void {
     .addHelpText('after', examples('berth setup --yes'))
     .action(async ({ yes = false }: { yes?: boolean }) => {
       const { dataDirectory, externalServers, getServerPrograms } = await import('@berth/launcher');
-      const { terminalDialogue } = await import('../hosting/terminal-dialogue');
+      const { terminalDialogue } = await import('../display/terminal-dialogue');
       const { postgres, nats } = await getServerPrograms(dataDirectory(), externalServers(), terminalDialogue(yes));
       console.log(`PostgreSQL   ${postgres ?? 'the one in BERTH_DATABASE_URL'}`);
       console.log(`nats-server  ${nats ?? 'the one in BERTH_NATS_URL'}`);

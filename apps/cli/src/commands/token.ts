@@ -1,8 +1,8 @@
 import type { Role } from '@berth/contracts';
 import { Argument, Option, type Command } from 'commander';
+import type { TokenFlags } from '../actions/token';
 import { examples } from '../help';
-import { parseHost } from '../hosting/listen-options';
-import type { TokenFlags } from '../hosting/token';
+import { parseHost } from '../listen-options';
 
 const purposes: Record<Role | 'node', string> = {
   node: 'a join file, which lets an agent act as that node and no other',
@@ -34,7 +34,7 @@ export function addToken(program: Command): void {
       examples('berth token node n2 --out n2.json', 'berth token reader grafana', 'berth token node n2 --revoke'),
     )
     .action(async (role: Role | 'node', name: string, flags: TokenFlags & { revoke?: boolean }) => {
-      const { issueToken, revokeToken } = await import('../hosting/token');
+      const { issueToken, revokeToken } = await import('../actions/token');
       await (flags.revoke ? revokeToken(role, name) : issueToken(role, name, flags));
     });
 }

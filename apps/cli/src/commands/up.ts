@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
+import type { UpOptions } from '../actions/up';
 import { examples } from '../help';
-import { addListenOptions, parsePort } from '../hosting/listen-options';
-import type { UpOptions } from '../hosting/up';
+import { addListenOptions, parsePort } from '../listen-options';
 
 export function addUp(program: Command): void {
   const command = program
@@ -19,7 +19,7 @@ export function addUp(program: Command): void {
     .option('--tls-ca <file>', 'the authority that signed --tls-cert, for join files to carry')
     .addHelpText('after', examples('berth up', 'BERTH_DATA=./trial berth up --port 0', 'berth up --listen 0.0.0.0'))
     .action(async (options: UpOptions) => {
-      const { up } = await import('../hosting/up');
+      const { up } = await import('../actions/up');
       await up(options);
     });
 }

@@ -22,7 +22,6 @@ import {
   type ServerUrls,
 } from '@berth/launcher';
 import { agentSpec, partSpecs } from './app-specs';
-import { say } from '../display/terminal';
 import { warningIn, withoutRepeats } from './warnings';
 
 const REGISTER_WITHIN_MS = 60_000;
@@ -35,24 +34,37 @@ export interface ClusterPlan extends ListenFlags {
   agent: boolean;
 }
 
+/** What a cluster needs from the program that starts it. */
+export interface ClusterHost {
+  /** The path of the `berth` program, whose commands `serve` and `agent` run the parts. */
+  berthScript: string;
+  /** Tells the operator of a restart or a warning. */
+  say: (line: string) => void;
+}
+
 /** All that one `berth up` runs. It may be stopped at any point of its start. */
 export class LocalCluster {
   private supervisor: Supervisor | undefined;
   private settings: ClusterFile | undefined;
   private ready = false;
   private readonly stopping = new AbortController();
-  private readonly warn = withoutRepeats(say);
+  private readonly warn: (text: string) => void;
 
-  constructor(private readonly plan: ClusterPlan) {}
+  constructor(
+    private readonly plan: ClusterPlan,
+    private readonly host: ClusterHost,
+  ) {
+    this.warn = withoutRepeats(host.say);
+  }
 
   /** Takes the directory over. Until this has succeeded, nothing in it is ours to change. */
   async claim(): Promise<void> {
     // The signal would end a process that is not listening for it, and the claim lets others send it.
-    process.on(CREDENTIALS_CHANGED, () => this.survive(() => this.reloadUsers()));
+    process.on(CREDENTIALS_CHANGED, () => this.warnOnFailure(() => this.reloadUsers()));
     this.supervisor = await Supervisor.claim(this.plan.directory, {
       onLine: (name, line) => this.showWarning(name, line),
-      onPidChange: () => this.survive(() => this.publish()),
-      onRestart: (name, ending) => say(`${name} ${ending}. Starting it again.`),
+      onPidChange: () => this.warnOnFailure(() => this.saveConnection()),
+      onRestart: (name, ending) => this.host.say(`${name} ${ending}. Starting it again.`),
     });
     removeConnection(this.plan.directory);
   }
@@ -70,14 +82,14 @@ export class LocalCluster {
 
     await startLocalServers(supervisor, programs, settings);
     this.settings = settings;
-    await supervisor.start(partSpecs(settings, urls));
+    await supervisor.start(partSpecs(this.host.berthScript, settings, urls));
     if (agent) {
-      await supervisor.start([agentSpec(directory, { version: 1, node, ...access })]);
+      await supervisor.start([agentSpec(this.host.berthScript, directory, { version: 1, node, ...access })]);
       await this.awaitNode(settings);
     }
     this.stopping.signal.throwIfAborted();
     this.ready = true;
-    this.publish();
+    this.saveConnection();
     return { api: apiUrl(settings, settings.network.advertised), node: agent ? node : undefined };
   }
 
@@ -114,7 +126,7 @@ export class LocalCluster {
     });
   }
 
-  private publish(): void {
+  private saveConnection(): void {
     if (!this.ready || !this.settings || !this.supervisor) return;
     const { natsUrl: nats, databaseUrl: database } = serverUrls(this.settings, this.plan.external);
     writeConnection(this.plan.directory, { ...apiOf(this.settings), nats, database, pids: this.supervisor.pids });
@@ -130,7 +142,7 @@ export class LocalCluster {
   }
 
   /** A file that cannot be written is no reason to stop supervising. */
-  private survive(action: () => void): void {
+  private warnOnFailure(action: () => void): void {
     try {
       action();
     } catch (error) {

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
-import { exitCodeOf, Watch, type Figures } from '@berth/agent/watch';
 import { messageOf, type Outcome } from '@berth/contracts';
-import { say } from '../display/terminal';
+import { exitCodeOf } from '../runs/verdicts';
+import { CommandGauge, type Figures } from './command-gauge';
 import { SignalRelay } from './signal-relay';
 
 type Exit = [code: number | null, signal: NodeJS.Signals | null];
@@ -12,17 +12,21 @@ export interface Ending extends Figures, Pick<Outcome, 'result' | 'message' | 's
 }
 
 /** Runs a command on this process's own input and output, and measures it. */
-export async function runCommand([program = '', ...args]: string[]): Promise<Ending> {
-  const [relay, watch, ended] = [await SignalRelay.start(), new Watch(), new AbortController()];
+export async function runCommand([program = '', ...args]: string[], warn: (line: string) => void): Promise<Ending> {
+  const [relay, gauge, ended] = [await SignalRelay.start(), new CommandGauge(), new AbortController()];
   const startedAt = new Date().toISOString();
   const times = (): Pick<Ending, 'startedAt' | 'finishedAt'> => ({ startedAt, finishedAt: new Date().toISOString() });
+  const unmeasured = (error: unknown): Figures => {
+    warn(`The command goes on unmeasured: ${messageOf(error)}.`);
+    return {};
+  };
 
   let exit: Exit;
   let figures: Promise<Figures> | undefined;
   try {
-    const command = spawn(program, args, { stdio: 'inherit', env: watch.environment });
+    const command = spawn(program, args, { stdio: 'inherit', env: gauge.environment });
     relay.command = command;
-    if (command.pid !== undefined) figures = watch.follow(command.pid, ended.signal).catch(unmeasured);
+    if (command.pid !== undefined) figures = gauge.follow(command.pid, ended.signal).catch(unmeasured);
     exit = await new Promise((resolve, reject) => {
       command.on('exit', (...end) => resolve(end));
       // Once it runs, an error only means that a signal could not be passed on.
@@ -30,16 +34,11 @@ export async function runCommand([program = '', ...args]: string[]): Promise<End
     });
   } catch (error) {
     const failure = notStarted(program, error);
-    say(`berth measure: ${failure.message}`);
+    warn(failure.message);
     return { result: 'failed', ...failure, ...times() };
   }
   ended.abort();
   return { ...times(), ...judge(exit, await relay.stoppedBy()), ...(await figures) };
-}
-
-function unmeasured(error: unknown): Figures {
-  say(`berth measure: The command goes on unmeasured: ${messageOf(error)}.`);
-  return {};
 }
 
 /** With a shell's exit codes. */

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createInterface } from 'node:readline/promises';
 import type { Dialogue } from '@berth/launcher';
-import { say } from '../display/terminal';
+import { say } from './terminal';
 
 /** With nobody at a terminal to ask, the answer is no. */
 export function terminalDialogue(agreed: boolean): Dialogue {

@@ -1,13 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readStat } from '@berth/proc';
-import { ProcessTable } from './enclosures/process-table';
-import { ProcessTree } from './enclosures/process-tree';
-import { MARK_VARIABLE } from './enclosures/run-mark';
-import { Thermometer } from './machine/thermometer';
-import { Gauge } from './runs/gauge';
-
-export { exitCodeOf } from './runs/verdicts';
+import { ProcessTable } from '../enclosures/process-table';
+import { ProcessTree } from '../enclosures/process-tree';
+import { MARK_VARIABLE } from '../enclosures/run-mark';
+import { Thermometer } from '../machine/thermometer';
+import { Gauge } from '../runs/gauge';
 
 /** A gauge looks most often at a run that is near its cap, and here any peak may be the one that matters. */
 const ALWAYS_NEAR_BYTES = 1;
@@ -15,7 +13,7 @@ const ALWAYS_NEAR_BYTES = 1;
 export type Figures = ReturnType<Gauge['figures']>;
 
 /** Measures a command that no agent started, as an agent would. It limits nothing and signals nothing. */
-export class Watch {
+export class CommandGauge {
   private readonly mark = randomBytes(12).toString('hex');
 
   /** Marks the command, so that a process which leaves its parent is still found. An outer run's mark stays. */

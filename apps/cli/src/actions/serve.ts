@@ -1,4 +1,6 @@
 import { InputError } from '@berth/contracts';
+import type { Part } from '@berth/hosting/parts';
+import { hostApp, lowerPriority, tuneV8 } from '@berth/hosting/process';
 import {
   dataDirectory,
   DEFAULT_API_PORT,
@@ -14,10 +16,6 @@ import {
 } from '@berth/launcher';
 import type { RunningApp, ServerUrls, ServiceOptions } from '@berth/service-runtime';
 import { say } from '../display/terminal';
-import { hostApp } from './host-app';
-import type { Part } from './parts';
-import { tuneEngine } from './tune-engine';
-import { yieldProcessor } from './yield-processor';
 
 export interface ServeFlags extends ListenFlags {
   port?: number;
@@ -42,7 +40,7 @@ export async function serve(part: Part, flags: ServeFlags): Promise<void> {
       hint: '`berth serve` needs both BERTH_DATABASE_URL and BERTH_NATS_URL. `berth up` starts servers of its own.',
     });
   }
-  tuneEngine();
+  tuneV8();
   const servers = { databaseUrl, natsUrl };
   await hostApp(() => (part === 'api' ? startApi(servers, flags) : startService(part, servers, flags)));
 }
@@ -79,6 +77,6 @@ async function startService(service: Service, servers: ServerUrls, flags: ServeF
   }
   const monitor = port === undefined ? undefined : { host: listen ?? LOOPBACK, port };
   const app = await (await services[service]()).start({ ...servers, monitor });
-  if (BACKGROUND_PARTS.includes(service)) yieldProcessor();
+  if (BACKGROUND_PARTS.includes(service)) lowerPriority();
   return app;
 }

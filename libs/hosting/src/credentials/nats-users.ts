@@ -14,13 +14,19 @@ import {
   type ClusterFile,
   type Credential,
 } from '@berth/launcher';
-import { say } from '../display/terminal';
 
 const RELOAD_WITHIN_MS = 20_000;
 
 type Admission = 'admitted' | 'refused' | 'no answer';
 
-/** The NATS whose users the credentials in a data directory are. */
+export interface CredentialContext {
+  /** The data directory, which holds the credentials. */
+  directory: string;
+  /** Tells the operator what is left for them to do. */
+  say: (line: string) => void;
+}
+
+/** The NATS that has a user for each credential in a data directory. */
 export interface NatsUsers {
   /** As other machines reach it. */
   address: BusAddress;
@@ -29,20 +35,21 @@ export interface NatsUsers {
 }
 
 /** A credential can be ended while Berth is down, but a new one must name an address that is in use. */
-export function findNatsUsers(directory: string, purpose: 'issue' | 'revoke'): NatsUsers {
+export function findNatsUsers(context: CredentialContext, purpose: 'issue' | 'revoke'): NatsUsers {
+  const { directory } = context;
   const cluster = readClusterFile(directory);
   const connection = cluster && announceCredentials(directory) ? readConnection(directory) : undefined;
-  if (cluster && connection?.nats === serverUrls(cluster).natsUrl) return launchersUsers(directory, cluster);
+  if (cluster && connection?.nats === serverUrls(cluster).natsUrl) return localUsers(directory, cluster);
   const external = connection?.nats ?? externalServers().natsUrl;
-  if (external !== undefined) return externalUsers(directory, busAddressOf(external));
-  if (cluster && purpose === 'revoke') return launchersUsers(directory, cluster);
+  if (external !== undefined) return externalUsers(context, busAddressOf(external));
+  if (cluster && purpose === 'revoke') return localUsers(directory, cluster);
   throw new UnreachableError({
     problem: `Berth is not up in ${directory}.`,
     hint: 'Start it with `berth up`, set BERTH_DATA to the directory of one that is up, or set BERTH_NATS_URL.',
   });
 }
 
-function launchersUsers(directory: string, cluster: ClusterFile): NatsUsers {
+function localUsers(directory: string, cluster: ClusterFile): NatsUsers {
   return {
     address: natsAddress(cluster, cluster.network.advertised),
     async update(credential, wanted) {
@@ -63,7 +70,7 @@ function launchersUsers(directory: string, cluster: ClusterFile): NatsUsers {
   };
 }
 
-function externalUsers(directory: string, address: BusAddress): NatsUsers {
+function externalUsers({ directory, say }: CredentialContext, address: BusAddress): NatsUsers {
   if (!address.password) {
     throw new InputError({
       where: { key: 'BERTH_NATS_URL' },

@@ -1,24 +1,28 @@
 import { execFile } from 'node:child_process';
 import { isIP } from 'node:net';
 import { promisify } from 'node:util';
-import { ApiClient, type Report } from '@berth/client';
+import { ApiClient, type Connection, type Report } from '@berth/client';
 import { formatDuration, messageOf } from '@berth/contracts';
-import { findCluster } from '../connect';
-import { say } from '../display/terminal';
+
+export interface Delivery {
+  /** Called only once the command has ended, so that the command runs even where there is no Berth. */
+  findCluster: () => Connection;
+  /** How long to wait for Berth's answer. */
+  withinMs: number;
+  warn: (line: string) => void;
+}
 
 /** Makes one short attempt. Whatever goes wrong is only a warning, since a build is waiting. */
-export async function deliver(report: Report, withinMs: number): Promise<void> {
+export async function deliver(report: Report, { findCluster, withinMs, warn }: Delivery): Promise<void> {
   const signal = AbortSignal.timeout(withinMs);
   try {
     const connection = findCluster();
     await awaitNameServer(new URL(connection.api).hostname, signal);
     const { repeated } = await new ApiClient(connection, { signal }).report([report]);
-    if (repeated > 0)
-      say(`berth measure: This run was not logged, since node ${report.subject} has used its id before.`);
+    if (repeated > 0) warn(`This run was not logged, since node ${report.subject} has used its id before.`);
   } catch (error) {
-    if (signal.aborted)
-      say(`berth measure: This run may not be logged. Berth gave no answer in ${formatDuration(withinMs)}.`);
-    else say(`berth measure: This run was not reported. ${messageOf(error).replaceAll('\n', ' ')}`);
+    if (signal.aborted) warn(`This run may not be logged. Berth gave no answer in ${formatDuration(withinMs)}.`);
+    else warn(`This run was not reported. ${messageOf(error).replaceAll('\n', ' ')}`);
   }
 }
 

@@ -6,7 +6,7 @@ import { stopRequested } from './stop-request';
 /** An app whose servers are gone may never finish stopping, and loses nothing by being cut short. */
 const STOP_WITHIN_MS = 5000;
 
-interface HostedApp extends RunningApp {
+export interface HostedApp extends RunningApp {
   /** Settles if the app ends by itself. */
   ended?: Promise<void>;
 }

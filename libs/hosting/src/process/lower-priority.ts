@@ -6,13 +6,13 @@ import { readStat } from '@berth/proc';
 const NICENESS = 5;
 
 /** Lets other processes go first while the machine is busy. */
-export function yieldProcessor(): void {
+export function lowerPriority(): void {
   const priority = Math.max(getPriority(), NICENESS);
   setPriority(priority);
   try {
     // Linux may share the processor equally among sessions, whatever the priorities within them.
     if (readStat(process.pid)?.session === process.pid) writeFileSync('/proc/self/autogroup', String(priority));
   } catch {
-    // This system does not.
+    // This system has no such sharing (autogroups).
   }
 }

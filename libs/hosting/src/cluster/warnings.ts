@@ -22,7 +22,7 @@ function appWarning(line: string): string | undefined {
     const { level, msg, err } = logLine.parse(JSON.parse(line));
     return level >= PINO_WARN ? [...new Set([msg, err?.message])].filter(Boolean).join(' — ') : undefined;
   } catch {
-    // Anything but a log line is an app's last words.
+    // An app prints something other than a log line only when it fails.
     return line.trim();
   }
 }

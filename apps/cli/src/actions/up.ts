@@ -1,4 +1,6 @@
 import { count } from '@berth/contracts';
+import { LocalCluster } from '@berth/hosting/cluster';
+import { stopRequested } from '@berth/hosting/process';
 import {
   dataDirectory,
   externalServers,
@@ -7,10 +9,9 @@ import {
   READY_MESSAGE,
   type ListenFlags,
 } from '@berth/launcher';
+import { thisProgramAsHost } from '../cluster-host';
 import { say } from '../display/terminal';
-import { LocalCluster } from './local-cluster';
-import { stopRequested } from './stop-request';
-import { terminalDialogue } from './terminal-dialogue';
+import { terminalDialogue } from '../display/terminal-dialogue';
 
 export interface UpOptions extends ListenFlags {
   port?: number;
@@ -24,7 +25,7 @@ export async function up(options: UpOptions): Promise<void> {
   const external = externalServers();
   const programs = await getServerPrograms(directory, external, terminalDialogue(false));
 
-  const cluster = new LocalCluster({ ...options, directory, programs, external });
+  const cluster = new LocalCluster({ ...options, directory, programs, external }, thisProgramAsHost());
   await cluster.claim();
   const stop = stopRequested();
   // Once the terminal has hung up, a failed write must not cut the stop short.

@@ -12,7 +12,7 @@ const FLAGS_OF_NODE_20 = [
 ];
 
 /** Suits V8 to a long-lived server that shares a few cores. Call it before the server's code is loaded. */
-export function tuneEngine(): void {
+export function tuneV8(): void {
   // On a machine with much memory the heap would otherwise grow to four times what is alive.
   setFlagsFromString('--heap-growing-percent=60');
   if (process.versions.node.startsWith('20.')) for (const flag of FLAGS_OF_NODE_20) setFlagsFromString(flag);

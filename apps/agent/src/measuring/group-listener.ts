@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Some supervisors signal each process in turn, and not the group at once. */
 const SIGNALLED_WITHIN_MS = 200;
-/** A signal that nobody has asked about by then went to the witness alone. */
+/** A signal that nobody has asked about by then went to the shell alone. */
 const REMEMBERED_FOR_MS = 5000;
 /** A shell that takes longer to answer has been stopped, and must not hold up the command or its report. */
 const ANSWERS_WITHIN_MS = 5000;
@@ -16,8 +16,11 @@ function scriptFor(signals: NodeJS.Signals[]): string {
   return [...traps, loop].join('\n');
 }
 
-/** An idle shell in this process's group, which tells of the signals that it gets. It ends when this process does. */
-export class Witness {
+/**
+ * Tells whether a signal was sent to this whole process group or to this process alone, which Node cannot see. It keeps
+ * an idle shell in the group: a signal that the shell gets too was the group's. The shell ends when this process does.
+ */
+export class GroupListener {
   private readonly unclaimed = new Set<{ signal: string }>();
   private readonly awaitingEcho: (() => void)[] = [];
   private readonly gone: Promise<unknown>;
@@ -28,21 +31,21 @@ export class Witness {
     createInterface(shell.stdout).on('line', (line) => (line ? this.note(line) : this.awaitingEcho.shift()?.()));
   }
 
-  static async start(signals: NodeJS.Signals[]): Promise<Witness> {
-    const witness = new Witness(spawn('/bin/sh', ['-c', scriptFor(signals)], { env: {} }));
-    await witness.caughtUp();
-    return witness;
+  static async start(signals: NodeJS.Signals[]): Promise<GroupListener> {
+    const listener = new GroupListener(spawn('/bin/sh', ['-c', scriptFor(signals)], { env: {} }));
+    await listener.caughtUp();
+    return listener;
   }
 
-  /** Whether it was sent this signal just now. Each signal that it got answers one question. */
+  /** Whether the group was sent this signal just now. Each delivery counts for one call only. */
   async got(signal: NodeJS.Signals): Promise<boolean> {
     await sleep(SIGNALLED_WITHIN_MS);
     await this.caughtUp();
-    const sighting = [...this.unclaimed].find((seen) => seen.signal === signal);
-    return sighting !== undefined && this.unclaimed.delete(sighting);
+    const delivery = [...this.unclaimed].find((seen) => seen.signal === signal);
+    return delivery !== undefined && this.unclaimed.delete(delivery);
   }
 
-  /** A busy machine may be slow to run the shell, but it tells of a pending signal before it echoes. */
+  /** Waits until the shell has told of every signal so far. It does so before it echoes a line, however busy the machine. */
   async caughtUp(): Promise<void> {
     const echo = new Promise<void>((resolve) => this.awaitingEcho.push(resolve));
     this.shell.stdin.write('\n');
@@ -50,8 +53,8 @@ export class Witness {
   }
 
   private note(signal: string): void {
-    const sighting = { signal };
-    this.unclaimed.add(sighting);
-    setTimeout(() => this.unclaimed.delete(sighting), REMEMBERED_FOR_MS).unref();
+    const delivery = { signal };
+    this.unclaimed.add(delivery);
+    setTimeout(() => this.unclaimed.delete(delivery), REMEMBERED_FOR_MS).unref();
   }
 }

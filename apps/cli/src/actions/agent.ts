@@ -1,0 +1,49 @@
+import { resolve } from 'node:path';
+import { start, type AgentOptions } from '@berth/agent';
+import { labels, quoteValue, runtime, written } from '@berth/contracts';
+import { hostAgent } from '@berth/hosting/process';
+import { agentDirectory, dataDirectory } from '@berth/launcher/connection';
+import * as z from 'zod';
+import { readJoinFile } from '../credential-file';
+import { checkFlags } from '../flags';
+import { splitList } from '../repeated-option';
+
+const list = z.string().transform(splitList);
+
+const label = z
+  .string()
+  .regex(/^[^=]+=/, { error: ({ input }) => `must be KEY=VALUE, not ${quoteValue(input)}` })
+  .transform((text) => text.split(/=(.*)/s, 2).map((part) => part.trim()));
+
+const agentFlags = z.object({
+  join: z.string(),
+  stateDir: z.string().optional(),
+  label: list
+    .pipe(z.array(label))
+    .transform((pairs): unknown => Object.fromEntries(pairs))
+    .pipe(labels)
+    .optional(),
+  cpu: written.cpu.optional(),
+  memory: written.memory.optional(),
+  runtimes: list.pipe(z.array(runtime)).optional(),
+  grace: written.duration.optional(),
+  cgroup: z.string().min(1).optional(),
+  port: z.int().optional(),
+});
+export type AgentFlags = z.input<typeof agentFlags>;
+
+export async function runAgent(given: AgentFlags): Promise<never> {
+  const flags = checkFlags(agentFlags, given);
+  const join = readJoinFile(flags.join);
+  const options: AgentOptions = {
+    join,
+    stateDir: resolve(flags.stateDir ?? agentDirectory(dataDirectory(), join.node)),
+    labels: flags.label,
+    cpuMillis: flags.cpu,
+    memoryBytes: flags.memory,
+    runtimes: flags.runtimes,
+    graceMs: flags.grace,
+    cgroup: flags.cgroup,
+  };
+  return hostAgent(() => start(options), flags.port);
+}

@@ -1,0 +1,45 @@
+import { InputError, type Role } from '@berth/contracts';
+import { issueJoinFile, issueSubscriberFile, revokeNatsUser } from '@berth/hosting/credentials';
+import { dataDirectory } from '@berth/launcher/connection';
+import { connect, findCluster, ifFound } from '../connect';
+import { openCredentialFile } from '../credential-file';
+import { say } from '../display/terminal';
+
+export interface TokenFlags {
+  out?: string;
+  json?: boolean;
+  advertise?: string;
+}
+
+export async function issueToken(role: Role | 'node', name: string, flags: TokenFlags): Promise<void> {
+  // A new token ends the one before it, so a file that cannot be written must be found out first.
+  const write = openCredentialFile(flags.out);
+  const options = { directory: dataDirectory(), advertise: flags.advertise, say };
+  if (role === 'node') {
+    write(await issueJoinFile(name, options));
+  } else if (role === 'subscriber') {
+    write(await issueSubscriberFile(name, findCluster, options));
+  } else {
+    const issued = await connect().call('issueToken', { params: { role, name } });
+    write(flags.json ? issued : issued.token);
+  }
+  if (flags.out === undefined) return;
+  const joinHint = `Wrote the join file of ${name}. Give it to \`berth agent --join\`.`;
+  say(role === 'node' ? joinHint : `Wrote the credential of ${name}.`);
+}
+
+/** A node has only a NATS user, a subscriber has an API token as well, and every other role has only the token. */
+export async function revokeToken(role: Role | 'node', name: string): Promise<void> {
+  const directory = dataDirectory();
+  const hasNatsUser = role === 'node' || role === 'subscriber';
+  const nats = hasNatsUser ? await revokeNatsUser(role, name, { directory, say }) : undefined;
+
+  if (role !== 'node') {
+    const revoking = connect().call('revokeToken', { params: { role, name } });
+    await (nats === 'revoked' || nats === 'awaitsReload' ? ifFound(revoking) : revoking);
+  } else if (nats === 'noSuchUser') {
+    throw new InputError({ problem: `Node ${name} has no credential in ${directory}.` });
+  }
+  if (nats === 'noSuchUser') say(`Revoked the API token of ${name}. No NATS user of that name is in ${directory}.`);
+  else if (nats !== 'awaitsReload') say(`Revoked the credential of ${name}.`);
+}

@@ -1,0 +1,9 @@
+import { InputError, nodeId, quoteValue } from '@berth/contracts';
+import type { Holder } from '@berth/launcher';
+
+/** The name goes into NATS subjects, so a subscriber's must be as plain as a node's id. */
+export function holderOf(role: Holder['role'], name: string): Holder {
+  const issue = nodeId.safeParse(name).error?.issues[0];
+  if (issue) throw new InputError({ problem: `A ${role}'s id ${issue.message}, not ${quoteValue(name)}.` });
+  return { role, name };
+}

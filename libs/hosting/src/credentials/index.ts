@@ -1,0 +1,4 @@
+/* Issues and revokes the credentials that include a NATS user: those of nodes and of subscribers. */
+
+export { issueJoinFile, issueSubscriberFile, type IssueOptions } from './issue';
+export { revokeNatsUser, type Revocation } from './revoke';
