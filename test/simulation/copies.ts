@@ -52,7 +52,7 @@ export function checkThatNoneWaitsForCopies({ log, placement }: World): void {
   for (const job of workloads.values()) {
     if (job.kind !== 'job' || !job.waiting || job.nextIndex >= job.spec.tasks) continue;
     const { size, gpu, nodeLabels, maxPerNode, launch } = job.spec.template;
-    if ('profile' in size || gpu || nodeLabels || maxPerNode || launch.port) continue;
+    if ('profile' in size || gpu || nodeLabels || maxPerNode || launch.port || launch.image) continue;
     for (const node of nodes.values()) {
       const { traits, probation, reservedFor } = fleet.candidates.get(node.id);
       if (traits.availability !== 'ready' || probation !== 'no' || reservedFor) continue;

@@ -5,7 +5,8 @@ import type { World } from './world';
 export function checkBooks({ log, placement }: World): void {
   if (placement.folded.position < log.events.length) return;
   const { nodes, runs, workloads } = placement.state;
-  for (const { id, booked, telemetry } of nodes.values()) {
+  for (const { id, booked, telemetry, described } of nodes.values()) {
+    if (!described) continue;
     const free = log.ledger.free(id);
     const { cpuMillis, memoryBytes } = telemetry.capacity;
     deepStrictEqual(
@@ -26,16 +27,23 @@ function nodesWithRoom({ log, placement }: World, workload): string[] {
   const template = workload.roll?.halted ? workload.roll.from.template : workload.spec.template;
   const { size, gpu, nodeLabels = {}, maxPerNode = Infinity, launch } = template;
   const limits = size.profile ? profiles.get(size.profile)?.size : size;
-  if (!limits || (profileRuns.get(size.profile)?.size ?? 0) >= (limits.slots ?? Infinity)) return [];
+  // Sizing may have answered with more than the profile's cap.
+  if (!limits || workload.sizing?.answer?.memoryBytes > limits.memoryBytes) return [];
+  if ((profileRuns.get(size.profile)?.size ?? 0) >= (limits.slots ?? Infinity)) return [];
 
   return [...nodes.values()]
+    .filter(({ described }) => described)
     .filter(({ id, telemetry, reputation, reservedFor }) => {
       const free = log.ledger.free(id);
       const devices = (telemetry.capacity.gpus ?? []).filter(
         (device) =>
-          gpu && free.gpus.get(device.id) >= gpu.millis && (gpu.models ?? [device.model]).includes(device.model),
+          gpu &&
+          free.gpus.get(device.id) >= gpu.millis &&
+          (gpu.models ?? [device.model]).includes(device.model) &&
+          device.memoryBytes >= (gpu.memoryBytes ?? 0),
       );
       return (
+        telemetry.runtimes.includes(launch.image ? 'container' : 'process') &&
         (reputation?.status ?? 'trusted') === 'trusted' &&
         (reservedFor?.key ?? workload.key) === workload.key &&
         free.cpuMillis >= limits.cpuMillis &&

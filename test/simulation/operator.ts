@@ -1,24 +1,48 @@
 import {
+  bytes,
   jobSubmitted,
   nodeReported,
   policyApplied,
   profileApplied,
+  runFinished,
   serviceApplied,
   type Random,
 } from '@berth/builders';
 import { REDUNDANCY_POLICIES, type Draft } from '@berth/contracts';
 
 export function randomNode(id: string, random: Random): Draft {
-  const model = random.pick(['A10', 'T4']);
-  const gpus = random.chance(0.4) ? ['0', '1'].map((gpu) => ({ id: gpu, model })) : undefined;
+  const models = random.pick([
+    ['A10', 'A10'],
+    ['T4', 'T4'],
+    ['A10', 'T4'],
+    ['T4', 'A10'],
+  ]);
+  const gpus = random.chance(0.5)
+    ? models.map((model, slot) => ({ id: String(slot), model, memoryBytes: bytes(model === 'A10' ? '24Gi' : '16Gi') }))
+    : undefined;
+  const runtimes = random.chance(0.3) ? ['process', 'wasm', 'container'] : ['process'];
   const labels = { zone: random.pick(['a', 'b']), disk: random.pick(['ssd', 'hdd']) };
-  return nodeReported(id, { cpu: random.pick(['2', '4', '8']), memory: random.pick(['4Gi', '8Gi']), gpus, labels });
+  return nodeReported(id, {
+    cpu: random.pick(['2', '4', '8']),
+    memory: random.pick(['4Gi', '8Gi']),
+    gpus,
+    labels,
+    runtimes,
+  });
+}
+
+/** What a node that takes no work sends: its telemetry, or the outcome of a run that something else started. */
+export function randomObserverReport(id: string, random: Random, serial: number, nowMs: number): Draft {
+  if (random.chance(0.3)) return nodeReported(id, { runtimes: [] });
+  const run = { node: id, runId: `outside-${serial}`, workload: random.pick(['build', 'lint']) };
+  return runFinished(run, { result: random.pick(['succeeded', 'succeeded', 'failed']) })(nowMs);
 }
 
 function randomWorkload(random: Random, programs: string[]) {
   const sometimes = (keys: object) => (random.chance(0.15) ? keys : {});
   const size = { cpu: random.pick(['0', '500m', '1', '3']), memory: random.pick(['256Mi', '1Gi', '3Gi', '6Gi']) };
-  const gpu = sometimes({ gpu: random.pick([0.25, 0.6, 1, 2]), ...sometimes({ gpuModels: ['T4'] }) });
+  const picky = random.pick([{}, {}, { gpuModels: ['T4'] }, { gpuMemory: '20Gi' }]);
+  const gpu = sometimes({ gpu: random.pick([0.25, 0.6, 1, 2]), ...picky });
   return {
     command: [random.pick(programs), String(random.below(2))],
     resources: { ...(random.chance(0.3) ? { profile: random.pick(['small', 'large']) } : size), ...gpu },
@@ -27,6 +51,7 @@ function randomWorkload(random: Random, programs: string[]) {
     ...sometimes({ maxPerNode: 1 }),
     ...sometimes({ port: 8080 }),
     ...sometimes({ priority: 5 }),
+    ...sometimes(random.pick([{ wasm: 'app.wasm' }, { image: 'app:1' }])),
   };
 }
 
@@ -58,11 +83,18 @@ export function randomRequest(random: Random, nodes: string[], serial: number): 
     () => ({ type: 'berth.job.deleted', data: { name: job } }),
     () => {
       const size = { memory: random.pick(['512Mi', '2Gi', '5Gi']), slots: random.pick([undefined, 2, 5]) };
-      return profileApplied(random.pick(['small', 'large']), { ...size, sizing: { mode: 'auto' } });
+      const sizing = { mode: random.pick(['auto', 'auto', 'advise']), policy: random.pick(['steady', 'tight']) };
+      const name = random.pick(['small', 'large']);
+      if (random.chance(0.1)) return { type: 'berth.profile.deleted', data: { name } };
+      return profileApplied(name, { ...size, sizing });
     },
     () =>
       policyApplied({
-        placement: { strategy: random.pick(['spread', 'pack']), reserveAfter: random.pick(['10s', '5m']) },
+        placement: {
+          strategy: random.pick(['spread', 'pack']),
+          reserveAfter: random.pick(['10s', '5m']),
+          rules: random.pick([[], [{ nodeLabels: { zone: 'a' }, points: 3 }]]),
+        },
         redundancy: { policy: random.pick([...REDUNDANCY_POLICIES, 'all', 'auto']), delay: 1.5 },
       }),
     () => ({

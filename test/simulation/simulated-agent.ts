@@ -12,11 +12,23 @@ export class SimulatedAgent {
   private readonly everHeld = new Set<string>();
 
   constructor(
-    readonly id: string,
+    private readonly telemetry,
     private readonly log: MemoryLog,
     private readonly random: Random,
     private readonly send: (report: Draft) => void,
   ) {}
+
+  get id(): string {
+    return this.telemetry.node;
+  }
+
+  /** Sends telemetry, in which each run uses some share of its cap. */
+  reportUse(): void {
+    const runs = [...this.runs.values()]
+      .filter(({ state }) => state === 'running')
+      .map(({ runId, limits }) => ({ runId, memoryPeakBytes: this.someOf(limits.memoryBytes) }));
+    this.send({ ...this.telemetry, data: { ...this.telemetry.data, runs } });
+  }
 
   obey({ type, data, position }): void {
     const run = this.runs.get(data.runId);
@@ -76,6 +88,10 @@ export class SimulatedAgent {
     }
   }
 
+  private someOf(capBytes: number | undefined): number | undefined {
+    return capBytes && Math.ceil(capBytes * this.random.pick([0.1, 0.6, 1, 1]));
+  }
+
   private hold(run) {
     this.everHeld.add(run.runId);
     this.runs.set(run.runId, run);
@@ -95,7 +111,10 @@ export class SimulatedAgent {
   private finish(run, outcome: object): void {
     if (run.outcome) return;
     const { nowMs } = this.log;
-    const figures = { durationMs: nowMs - (run.startedAtMs ?? nowMs), memoryPeakBytes: run.limits.memoryBytes };
+    const figures = {
+      durationMs: nowMs - (run.startedAtMs ?? nowMs),
+      memoryPeakBytes: this.someOf(run.limits.memoryBytes),
+    };
     run.state = 'finished';
     run.outcome = runFinished({ ...run, node: this.id }, { ...figures, ...outcome })(nowMs);
     this.send(run.outcome);

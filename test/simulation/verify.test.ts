@@ -20,7 +20,7 @@ it('computes every batch of every service again, however far back it was decided
     expect(difference).toBeUndefined();
     for (const [name, tally] of Object.entries(services)) {
       const sizes = starts.filter(({ batch }) => batch.service === name).map(({ batch }) => batch.size);
-      expect(tally).toEqual({ batches: sizes.length, decisions: sizes.reduce((a, b) => a + b), skipped: 0 });
+      expect(tally).toEqual({ batches: sizes.length, decisions: sizes.reduce((a, b) => a + b, 0), skipped: 0 });
     }
   }
 });

@@ -4,30 +4,37 @@ import { placement } from '@berth/placement';
 import { reputation } from '@berth/reputation';
 import { sizing } from '@berth/sizing';
 import { MemoryLog, Service } from './memory-log';
-import { randomNode, randomRequest } from './operator';
+import { randomNode, randomObserverReport, randomRequest } from './operator';
 import { SimulatedAgent } from './simulated-agent';
 
-/** The three real deciders, a few agents, and a network that delays, repeats and drops what they send. */
+/** The nodes that only report what something else runs. */
+const OBSERVERS = ['o0', 'o1', 'o2'];
+
+/** The three real deciders, a few agents and observers, and a network that delays, repeats and drops what they send. */
 export class World {
   readonly log = new MemoryLog(EPOCH_MS);
   readonly placement = new Service(placement, this.log);
   readonly services = [this.placement, new Service(reputation, this.log), new Service(sizing, this.log)];
   readonly agents: SimulatedAgent[];
   private readonly random: Random;
+  /** Lower in some worlds, where nodes then stay ready for long enough that work queues and reserves. */
+  private readonly mishapRate: number;
   private faulty = true;
   private inTransit: (() => void)[] = [];
   private relayed = 0;
 
-  constructor(seed: number) {
+  constructor(seed: number, nodes?: number) {
     this.random = seeded(seed);
+    this.mishapRate = this.random.pick([1, 1, 0.1]);
     const liveness = { suspectAfter: '6s', lostAfter: '15s', startWithin: '40s' };
     this.log.append(
       policyApplied({ liveness, placement: { maxRestartBackoff: '20s' }, reputation: { coolOff: '30s' } }),
     );
-    this.agents = Array.from({ length: 2 + this.random.below(5) }, (_, index) => {
+    this.agents = Array.from({ length: nodes ?? 2 + this.random.below(5) }, (_, index) => {
       const id = `n${index}`;
-      this.log.append(randomNode(id, this.random));
-      const agent = new SimulatedAgent(id, this.log, this.random, (report) =>
+      const telemetry = randomNode(id, this.random);
+      this.log.append(telemetry);
+      const agent = new SimulatedAgent(telemetry, this.log, this.random, (report) =>
         this.send(agent, () => this.log.append(report)),
       );
       return agent;
@@ -42,7 +49,9 @@ export class World {
       [30, () => this.placement.step()],
       [8, () => random.pick(this.services).step()],
       [15, () => this.deliver(random.below(12))],
-      [12, () => agent.work(true)],
+      [12, () => agent.work(random.chance(this.mishapRate))],
+      [1, () => agent.reportUse()],
+      [1, () => log.append(randomObserverReport(random.pick(OBSERVERS), random, log.events.length, log.nowMs))],
       [8, () => this.sync(agent)],
       [8, () => this.passTime(random.below(4000))],
       [
@@ -56,9 +65,16 @@ export class World {
             ),
           ),
       ],
-      [1.2, () => Object.assign(agent, { cutOff: !agent.cutOff && random.chance(0.6), silentSinceMs: log.nowMs })],
-      [0.1, () => this.agents.forEach((each) => Object.assign(each, { cutOff: true, silentSinceMs: log.nowMs }))],
+      [
+        1.2 * this.mishapRate,
+        () => Object.assign(agent, { cutOff: !agent.cutOff && random.chance(0.6), silentSinceMs: log.nowMs }),
+      ],
+      [
+        0.1 * this.mishapRate,
+        () => this.agents.forEach((each) => Object.assign(each, { cutOff: true, silentSinceMs: log.nowMs })),
+      ],
       [0.2, () => agent.wipe()],
+      [0.03, () => log.append({ type: 'berth.node.ahead', data: { node: agent.id, seenPosition: 1e9 } })],
       [0.3, () => random.pick(this.services).restart(random.pick(['snapshot', 'nothing'] as const))],
     ];
     let draw = random.next() * happenings.reduce((sum, [weight]) => sum + weight, 0);
@@ -69,6 +85,7 @@ export class World {
   /** Ends the faults, and lets everything work for this long. */
   heal(forMs: number): void {
     this.faulty = false;
+    this.log.append({ type: 'berth.log.identified', data: { logId: 'healed' } });
     for (const agent of this.agents) {
       agent.cutOff = false;
       this.log.append({ type: 'berth.node.uncordoned', data: { node: agent.id } });

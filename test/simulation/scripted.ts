@@ -1,0 +1,96 @@
+import {
+  asked,
+  bytes,
+  EPOCH_MS,
+  failed,
+  given,
+  jobSubmitted,
+  nodeReported,
+  policyApplied,
+  profileApplied,
+  serviceApplied,
+  startAll,
+  succeeded,
+  times,
+} from '@berth/builders';
+import type { FoldableEvent } from '@berth/decider';
+import { placement } from '@berth/placement';
+import { reputation } from '@berth/reputation';
+import { sizing } from '@berth/sizing';
+import { MemoryLog, Service } from './memory-log';
+
+/* Short histories for the rules that random requests do not reach. */
+
+function smallFleet(): FoldableEvent[] {
+  const log = given(placement, [policyApplied({ placement: { fill: 90 }, redundancy: { policy: 'all' } })]);
+  log.append(serviceApplied('web')).decide();
+  log.append(nodeReported('n1', { runtimes: [] })).decide();
+  startAll(log.append(nodeReported('n1'), nodeReported('n2')));
+  log.append(asked('cordoned', 'n1'), asked('cordoned', 'n2'), jobSubmitted('late')).decide();
+
+  // A drain that is called off leaves the replica beside its replacement.
+  log.append(asked('uncordoned', 'n2'), asked('drain-requested', 'n1', { deadlineMs: 60_000 }));
+  startAll(log.at('10s'));
+  log.append(asked('uncordoned', 'n1')).decide();
+
+  return log.history;
+}
+
+/** A node fails its way into probation, where it may take a trial but no extra run. */
+function probation(): FoldableEvent[] {
+  const log = new MemoryLog(EPOCH_MS);
+  const services = [new Service(placement, log), new Service(reputation, log)];
+  const happen = (...events) => {
+    for (const event of events) log.append(typeof event === 'function' ? event(log.nowMs) : event);
+    while (services.some((service) => service.step()));
+  };
+  happen(policyApplied({ redundancy: { policy: 'all' }, reputation: { coolOff: '30s' } }));
+  happen(...['n1', 'n2', 'n3'].map((id) => nodeReported(id)), succeeded('n1'), succeeded('n2'));
+  for (let run = 0; run < 6; run++) happen(failed('n3'));
+  log.nowMs += 60_000;
+  happen(asked('overridden', 'n1', { override: 'force' }), asked('overridden', 'n2', { override: 'avoid' }));
+  happen(jobSubmitted('copied', { redundancy: 'replicated' }));
+  return log.events;
+}
+
+function weeksOfSizing(): FoldableEvent[] {
+  const profile = (name, mode) => profileApplied(name, { cpu: 4, memory: '8Gi', slots: 6, sizing: { mode } });
+  const log = given(sizing, [
+    nodeReported('n1', { cpu: '64', memory: '256Gi' }),
+    profile('idle', 'auto'),
+    profile('busy', 'auto'),
+    profile('advised', 'advise'),
+  ]);
+  const run = (name, peak, averageMillis, outcome = {}) => {
+    const { cpuMillis, memoryBytes } = log.state.profiles.get(name).size;
+    const cpu = { averageMillis, peakMillis: averageMillis };
+    const figures = { limits: { cpuMillis, memoryBytes }, memoryPeakBytes: Math.min(bytes(peak), memoryBytes), cpu };
+    return succeeded('n1', { workload: name, profile: name, ...figures, ...outcome });
+  };
+  const killed = { result: 'failed', oom: { killed: true, ownLimit: true } };
+  for (let hour = 1; hour <= 240; hour += 4) {
+    log.at(`${hour}h`).append(run('idle', '2Gi', 500), run('busy', '6Gi', 3900));
+    log.append(run('advised', hour < 100 ? '2Gi' : '6.5Gi', 2000));
+    log.decide();
+    if (hour === 101)
+      log
+        .at('102h')
+        .append(run('idle', '8Gi', 500, killed))
+        .decide();
+  }
+  return log.history;
+}
+
+function hotNode(): FoldableEvent[] {
+  const log = given(reputation);
+  for (const outcome of [...times(3, () => succeeded('n1')), succeeded('n1', { temperatureRiseC: 9 })])
+    log.append(outcome).decide();
+  return log.history;
+}
+
+export const scriptedHistories = {
+  'small-fleet': smallFleet,
+  probation,
+  'weeks-of-sizing': weeksOfSizing,
+  'hot-node': hotNode,
+};
