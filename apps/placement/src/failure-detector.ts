@@ -51,7 +51,8 @@ export class FailureDetector implements OnApplicationBootstrap, BeforeApplicatio
     const backlog = await reportBacklog(this.connections.bus);
     const atMs = performance.now();
     if (!last || atMs - last.atMs > STALL_MS) this.clock.restart();
-    // A node's report may be stuck in the queue, so silence does not count while a report from before the last check waits.
+    // A node's report may be stuck in the queue, so silence does not count while a report from before the last check
+    // waits.
     else if ((backlog.oldest ?? Infinity) > last.newestReport) this.clock.advance(atMs - last.atMs);
 
     const { follower } = this.runtime;

@@ -2,11 +2,13 @@ import { forecast, type AgedRun } from './forecast';
 import type { Cluster, Job, Policy } from './policy';
 
 export interface AutoSettings {
-  /** What a lifetime of one run's room costs a usual job, in slowdown, when the cluster is 80% full. */
+  /**
+   * The slowdown that an extra run must save a job of the usual lifetime, for each lifetime that it runs, at 80% full.
+   */
   price: number;
-  /** The price grows by a factor of e for each 1/steepness of the cluster that is taken. */
+  /** How fast the price rises as the cluster fills: it is multiplied by exp(steepness × (occupancy − 0.8)). */
   steepness: number;
-  /** What it costs on an empty cluster: a copy is never free. */
+  /** Added to the price, so that an extra is not free even on an empty cluster. */
   floorPrice: number;
   /** The time between reviews, as a share of what the fastest tenth of runs take. */
   reviewEvery: number;
@@ -14,7 +16,9 @@ export interface AutoSettings {
 
 const AUTO_SETTINGS: AutoSettings = { price: 0.045, steepness: 12.5, floorPrice: 0.005, reviewEvery: 0.75 };
 
-/** The law's bins blur a duration by about this share, so even work that never varies would seem to gain as much. */
+/**
+ * Extras must save this share of the time. Durations are binned, so even work that never varies seems to gain as much.
+ */
 const LEAST_GAIN = 0.03;
 
 /**
@@ -36,7 +40,7 @@ export function auto(settings = AUTO_SETTINGS): Policy {
     },
     later: {
       dueAt({ startedAt, reviewedAt, lifetime, law }) {
-        // Until the fastest runs end, a review would know nothing that the start did not.
+        // Until the fastest runs end, a review would have nothing new to go by.
         const quick = lifetime * law.quick;
         const gap = Math.max(settings.reviewEvery * quick, (reviewedAt - startedAt) / 8);
         return Math.max(reviewedAt, startedAt + quick - gap / 2) + gap;
@@ -59,7 +63,9 @@ function hasRoom({ room, queued }: Cluster): boolean {
   return room > 0 && queued === 0;
 }
 
-/** The extras that make time plus priced run time least, each as the index of the task that it copies. */
+/**
+ * The extras that minimise the job's expected time plus the price of its runs. Each is the index of the task to copy.
+ */
 function worthBuying({ mode, law }: Job, runs: AgedRun[], missing: number, price: number, room: number): number[] {
   const rest = forecast(mode, law, runs, missing);
   const extras: number[] = [];

@@ -13,7 +13,7 @@ export function all(amount: { extras: number } | { rate: number }): Policy {
   };
 }
 
-/** Doubles the jobs whose results times lifetime is below `threshold`. */
+/** Starts twice as many runs for a small job: one whose number of results times its lifetime is below `threshold`. */
 export function small(threshold: number): Policy {
   return {
     waitsForExtras: true,
@@ -21,16 +21,16 @@ export function small(threshold: number): Policy {
   };
 }
 
-/** Acts once on each run that outlasts the job's patience. */
-function impatient(patienceOf: (job: RunningJob) => number, action: 'copy' | 'restart'): Policy {
+/** A policy that copies or restarts each run, once, when it has been running for longer than a threshold. */
+function afterThreshold(thresholdOf: (job: RunningJob) => number, action: 'copy' | 'restart'): Policy {
   const isFirstTry = ({ repeated }: Attempt): boolean => !repeated;
   return {
     ...none,
     later: {
-      dueAt: (job) => (job.running.find(isFirstTry)?.startedAt ?? Infinity) + patienceOf(job),
+      dueAt: (job) => (job.running.find(isFirstTry)?.startedAt ?? Infinity) + thresholdOf(job),
       review(job, { now }) {
-        const patience = patienceOf(job);
-        const late = job.running.filter((run) => isFirstTry(run) && run.startedAt + patience <= now);
+        const threshold = thresholdOf(job);
+        const late = job.running.filter((run) => isFirstTry(run) && run.startedAt + threshold <= now);
         return { copy: [], restart: [], [action]: late };
       },
     },
@@ -39,11 +39,11 @@ function impatient(patienceOf: (job: RunningJob) => number, action: 'copy' | 're
 
 /** Starts a task afresh, once, when it has run for `delay` lifetimes. */
 export function relaunch(delay: number): Policy {
-  return impatient(({ lifetime }) => delay * lifetime, 'restart');
+  return afterThreshold(({ lifetime }) => delay * lifetime, 'restart');
 }
 
 /** Once three quarters of the tasks are done, copies those that have run half as long again as the median of them. */
-export const speculate: Policy = impatient(({ results, missing, durations }) => {
+export const speculate: Policy = afterThreshold(({ results, missing, durations }) => {
   if (results - missing < Math.max(1, Math.floor(0.75 * results))) return Infinity;
   return 1.5 * (percentile(durations, 50) ?? Infinity);
 }, 'copy');

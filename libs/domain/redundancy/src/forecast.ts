@@ -1,11 +1,11 @@
 import type { RedundancyMode } from '@berth/contracts';
 import type { Law, Steps } from './law';
 
-/** The rest of a job, as expected if it gets no more extras than those added so far. Times are in lifetimes. */
+/** What the rest of a job is expected to take, with the extras that have been added so far. Times are in lifetimes. */
 export interface Forecast {
-  /** Until the job is done. */
+  /** The time until the job is done. */
   readonly time: number;
-  /** Summed over its runs. */
+  /** The time that its runs will still take, added together. */
   readonly runTime: number;
   /** Starts one more run where it helps most, and returns the index of the task that it copies, if it is a copy. */
   addExtra(): number;
@@ -16,12 +16,12 @@ export interface AgedRun {
   age: number;
 }
 
-/** Past the time by which a job is done but for this chance, nothing more is counted. */
+/** Once the chance that a job is still unfinished falls below this, later time steps are left out. */
 const NEGLIGIBLE = 1e-4;
 
 export function forecast(mode: RedundancyMode, law: Law, runs: readonly AgedRun[], missing: number): Forecast {
   const rest = mode === 'coded' ? new CodedForecast(law.steps, missing) : new ReplicatedForecast(law.steps);
-  // Runs that started together share their chances.
+  // Runs of the same age have the same chances of lasting, which are computed once.
   let [age, chances] = [0, law.steps.fresh];
   for (const run of runs) {
     if (run.age !== age) {
@@ -35,7 +35,7 @@ export function forecast(mode: RedundancyMode, law: Law, runs: readonly AgedRun[
   return rest;
 }
 
-/** For each step, the chance that a run is still going. */
+/** For each of the law's time steps, the chance that a run is still going. */
 type Chances = readonly number[];
 
 class CodedForecast implements Forecast {

@@ -9,10 +9,13 @@ const TAIL_EXPONENT = 3;
 /** Shorter and longer runs count as this long, which bounds the number of bins. */
 const SHORTEST = 2 ** -4;
 const LONGEST = 2 ** 32;
-/** The chances of lasting at which time is cut into steps: close together among the fastest runs, which decide a race. */
+/**
+ * Time is cut into steps where the survival function has these values. The first run to end matters most, so early
+ * steps are short.
+ */
 const STEP_CHANCES = [0.995, 0.87, 0.74, 0.6, 0.46, 0.33, 0.2, 0.1, 0.04, 0.012, 0.002];
 
-/** Plain, bounded data, so that it can live in a decider's state. */
+/** A histogram of runs' durations. It is plain, bounded data, so that it can live in a decider's state. */
 export interface Tally {
   bins: Map<number, { finished: number; stopped: number }>;
   runs: number;
@@ -41,7 +44,7 @@ export function countRun(tally: Tally, duration: number, ending: 'finished' | 's
   }
 }
 
-/** Time cut into stretches, for sums that stand in for integrals. */
+/** A grid of time steps, for numerical integration. */
 export interface Steps {
   middles: number[];
   widths: number[];
@@ -49,7 +52,7 @@ export interface Steps {
   fresh: number[];
 }
 
-/** The distribution of a task's duration, in multiples of `unit`. */
+/** The probability distribution (the law) of a task's duration, in multiples of `unit`. */
 export class Law {
   readonly steps: Steps = { middles: [], widths: [], fresh: [] };
   /** What the fastest tenth of runs take at most. */
@@ -77,7 +80,7 @@ export class Law {
     this.cutSteps();
   }
 
-  /** The chance that a run takes longer than `time`. It is never 0. */
+  /** The survival function: the chance that a run takes longer than `time`. It is never 0. */
   lasting(time: number): number {
     const place = binOf(time * this.unit) - this.firstBin;
     if (place <= 0) return 1;
@@ -88,7 +91,7 @@ export class Law {
     return before + ((this.chances[bin + 1] ?? before) - before) * (place - bin);
   }
 
-  /** The time that a run outlasts with this chance, which is below 1: `outlasted(0.5)` is the median. */
+  /** The inverse of `lasting`, for a chance below 1: `outlasted(0.5)` is the median. */
   outlasted(chance: number): number {
     const { chances } = this;
     const after = chances.findIndex((other) => other <= chance);

@@ -2,7 +2,9 @@ import { layerSizes, type Network, type StateEncoding } from '@berth/contracts';
 import { Perceptron } from './perceptron';
 import type { Cluster, Job, Policy } from './policy';
 
-/** A network knows nothing of figures far outside those that it was trained on. */
+/**
+ * Inputs are clipped to so many standard deviations, since a network knows nothing of values far outside its training.
+ */
 const MAX_DEVIATIONS = 8;
 
 export function meanAndDeviation(values: ArrayLike<number>): { mean: number; deviation: number } {
@@ -13,7 +15,7 @@ export function meanAndDeviation(values: ArrayLike<number>): { mean: number; dev
   return { mean, deviation: Math.sqrt(squares / values.length) };
 }
 
-/** What the network is told: as many figures as the encoding's number. Lifetimes are relative, so no unit matters. */
+/** The network's input. An encoding's number is its count of features. Lifetimes are relative, so no unit matters. */
 export function describeState(encoding: StateEncoding, job: Job, cluster: Cluster): number[] {
   const lifetime = job.lifetime / job.usualLifetime;
   const demand = job.results * lifetime;

@@ -1,7 +1,10 @@
 import type { RedundancyMode } from '@berth/contracts';
 import type { Law } from './law';
 
-/* What a policy is shown and what it answers. Times are in any one unit: the simulator's, or milliseconds. */
+/*
+ * A policy decides when a job gets extras: runs beyond those that it needs, so that a straggler does not hold it up.
+ * These types are what it is shown and what it answers. Times are in any one unit: the simulator's, or milliseconds.
+ */
 
 export interface Job {
   mode: RedundancyMode;
@@ -17,10 +20,10 @@ export interface Job {
 
 /** One live run of a task. */
 export interface Attempt {
-  /** The copies of a replicated task share it. */
+  /** The task's index, which all of its copies share. */
   index: number;
   startedAt: number;
-  /** It is itself a second try, or has been given one. */
+  /** Whether it is a copy or a restart, or already has a copy. */
   repeated: boolean;
 }
 
@@ -28,10 +31,11 @@ export interface RunningJob<Run extends Attempt = Attempt> extends Job {
   startedAt: number;
   /** When it started, or was last reviewed. */
   reviewedAt: number;
+  /** How many results it still needs. */
   missing: number;
   /** Oldest first. */
   running: readonly Run[];
-  /** Of the tasks that have given a result. */
+  /** The durations of the tasks that have given a result. */
   durations: readonly number[];
 }
 
@@ -39,7 +43,7 @@ export interface Cluster {
   now: number;
   /** The share of all room that is taken. */
   occupancy: number;
-  /** The same, for each worker. */
+  /** The share of each worker's room that is taken. */
   workerLoads(): readonly number[];
   queued: number;
   /** How many extras of this job could start now. */

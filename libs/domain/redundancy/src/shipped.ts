@@ -1,7 +1,7 @@
 import { network, type Network, type RedundancyMode } from '@berth/contracts';
 import networks from './networks.json' with { type: 'json' };
 
-/** Of the networks that come with Berth, the one trained on the likest work. `npm run networks` makes them. */
+/** Of the networks that come with Berth, the one trained on the most similar work. `npm run networks` makes them. */
 export function shippedNetwork(wanted: { mode: RedundancyMode; law: string; load: number }): Network {
   const distance = ({ mode, law, load }: (typeof networks)[number]): number =>
     100 * Number(law !== wanted.law) + 10 * Number(mode !== wanted.mode) + Math.abs(load - wanted.load);

@@ -1,9 +1,13 @@
-import { count, type Reason } from '@berth/contracts';
-import { subjectOf, type Entry, type Failure } from './entry';
+import { count } from '@berth/contracts';
+import type { View } from '@berth/decider';
+import { cohortOf, type Entry, type Failure } from './entry';
+import type { Finding, ScoreReason } from './reasons';
 import type { ReputationPolicy } from './state';
 
-/** Each finding, and whether it clears the node of the failure rather than merely lacking proof. */
-const CLEARS = {
+/* Decides how far each failure is its node's fault, rather than its workload's. */
+
+/** Whether a finding shows that the node was not at fault. `unproven` does not: it only lacks evidence that it was. */
+const CLEARS: Record<Finding, boolean> = {
   ownCap: true,
   retryFailed: true,
   failsElsewhere: true,
@@ -16,56 +20,56 @@ const CLEARS = {
 };
 
 export interface Verdict {
-  finding: keyof typeof CLEARS;
+  finding: Finding;
   /** How far the failure counts against the node, from 0 to 1. */
   blame: number;
 }
 
-export type Verdicts = Map<Failure, Verdict>;
+export type Verdicts = Map<View<Failure>, Verdict>;
 
 /** What a node's failures in a row show when taken together. */
 interface Pattern {
-  /** For each subject that keeps failing, the most nodes on which siblings outlived one of its failures. */
+  /** By cohort: the largest number of other nodes on which siblings kept running while a run failed here. */
   outlivedOn: Map<string, number>;
-  /** How many unrelated things failed here and nowhere else. */
-  origins: number;
+  /** How many unrelated workloads failed here and nowhere else. */
+  unrelated: number;
 }
 
-function patternOf(streak: Failure[], policy: ReputationPolicy): Pattern {
+function patternOf(streak: View<Failure>[], policy: ReputationPolicy): Pattern {
   const failures = streak.filter(({ metOwnCap }) => !metOwnCap);
   const outlivedOn = new Map<string, number>();
   for (const failure of failures.length >= policy.failFastAfter ? failures : []) {
     if (failure.outlivedOn.length === 0) continue;
-    const subject = subjectOf(failure);
-    outlivedOn.set(subject, Math.max(outlivedOn.get(subject) ?? 0, failure.outlivedOn.length));
+    const cohort = cohortOf(failure);
+    outlivedOn.set(cohort, Math.max(outlivedOn.get(cohort) ?? 0, failure.outlivedOn.length));
   }
   // One broken branch can fail many workloads, and one broken workload many branches.
   const onlyHere = failures.filter(({ failedOn, retry }) => failedOn.length === 0 && retry !== 'failed');
   const workloads = new Set(onlyHere.map(({ workload }) => workload));
-  const branches = new Set(onlyHere.map((failure) => failure.branch ?? subjectOf(failure)));
-  return { outlivedOn, origins: Math.min(workloads.size, branches.size) };
+  const branches = new Set(onlyHere.map((failure) => failure.branch ?? cohortOf(failure)));
+  return { outlivedOn, unrelated: Math.min(workloads.size, branches.size) };
 }
 
-function judge(failure: Failure, pattern: Pattern, policy: ReputationPolicy): Verdict {
+function judge(failure: View<Failure>, pattern: Pattern, policy: ReputationPolicy): Verdict {
   const succeeded = failure.succeededOn.length;
   const failed = failure.failedOn.length;
   if (failure.metOwnCap) return { finding: 'ownCap', blame: 0 };
   if (failure.retry === 'succeeded') return { finding: 'retrySucceeded', blame: 1 };
   if (failure.retry === 'failed') return { finding: 'retryFailed', blame: 0 };
-  if ((pattern.outlivedOn.get(subjectOf(failure)) ?? 0) > failed) return { finding: 'outlived', blame: 1 };
+  if ((pattern.outlivedOn.get(cohortOf(failure)) ?? 0) > failed) return { finding: 'outlived', blame: 1 };
   if (failed === 0 && (failure.result === 'lost' || failure.result === 'neverStarted')) {
     return { finding: 'nodeFault', blame: 1 };
   }
-  if (failed === 0 && pattern.origins >= policy.unrelatedAfter) return { finding: 'unrelatedFailures', blame: 1 };
+  if (failed === 0 && pattern.unrelated >= policy.unrelatedAfter) return { finding: 'unrelatedFailures', blame: 1 };
   if (succeeded > failed) return { finding: 'succeedsElsewhere', blame: succeeded / (succeeded + failed) };
   if (failed > 0) return { finding: 'failsElsewhere', blame: 0 };
-  if (pattern.origins < 2) return { finding: 'unproven', blame: 0 };
-  return { finding: 'unrelatedFailures', blame: (pattern.origins - 1) / (policy.unrelatedAfter - 1) };
+  if (pattern.unrelated < 2) return { finding: 'unproven', blame: 0 };
+  return { finding: 'unrelatedFailures', blame: (pattern.unrelated - 1) / (policy.unrelatedAfter - 1) };
 }
 
 /** Judges each failure in a node's history on the evidence as it now stands. */
-export function judgeHistory(history: readonly Entry[], policy: ReputationPolicy): Verdicts {
-  const streaks: Failure[][] = [[]];
+export function judgeHistory(history: View<Entry[]>, policy: ReputationPolicy): Verdicts {
+  const streaks: View<Failure>[][] = [[]];
   for (const entry of history) {
     if (entry.kind === 'failure') streaks.at(-1)?.push(entry);
     if (entry.kind === 'success' && streaks.at(-1)?.length) streaks.push([]);
@@ -78,8 +82,8 @@ export function judgeHistory(history: readonly Entry[], policy: ReputationPolicy
   return verdicts;
 }
 
-/** Whether the failure is more the node's than not. */
-export function isNodes(verdict: Verdict | undefined): boolean {
+/** Whether the node has more than half of the blame. */
+export function isNodesFault(verdict: Verdict | undefined): boolean {
   return verdict !== undefined && verdict.blame > 0.5;
 }
 
@@ -87,9 +91,9 @@ export function isCleared(verdict: Verdict | undefined): boolean {
   return verdict !== undefined && CLEARS[verdict.finding];
 }
 
-export function explainVerdict(failure: Failure, { finding }: Verdict): Reason {
+export function explainVerdict(failure: View<Failure>, { finding }: Verdict): ScoreReason {
   const { workload, result, succeededOn, failedOn } = failure;
-  const messages: Record<Verdict['finding'], string> = {
+  const messages: Record<Finding, string> = {
     ownCap: `${workload} was killed at its own memory limit.`,
     retryFailed: `The same task of ${workload} failed on another node too.`,
     failsElsewhere: `${workload} fails on ${count(failedOn.length, 'other node')} too.`,

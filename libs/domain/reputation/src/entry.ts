@@ -1,10 +1,10 @@
 import type { ReputationEntry } from '@berth/contracts';
 
-/* What a node's history is made of. */
+/* The entries of a node's history: its latest successes, failures and outages. */
 
 interface Logged {
   position: number;
-  /** The position of the latest event that bore on it. */
+  /** The position of the latest event that brought evidence about it. */
   revisedAt: number;
   loggedAtMs: number;
   /** When it happened. An outcome may arrive much later. */
@@ -20,7 +20,7 @@ interface Ended extends Logged {
 
 export interface Success extends Ended {
   kind: 'success';
-  /** Its duration over that of the workload on other nodes, where that is known. */
+  /** Its duration divided by the workload's median on other nodes, where that is known. */
   relativeDuration?: number;
 }
 
@@ -29,19 +29,21 @@ export interface Failure extends Ended {
   kind: 'failure';
   result: Exclude<ReputationEntry['result'], 'succeeded' | 'outage'>;
   branch?: string;
-  /** The submission or the service's revision, for a run that Berth assigned. */
-  version?: string;
+  /** As in `OpenRun`. Absent unless Berth assigned the run. */
+  siblingGroup?: string;
   metOwnCap: boolean;
   /** The other nodes where this workload and branch have only succeeded around that time. */
   succeededOn: string[];
   failedOn: string[];
-  /** The other nodes whose runs of the same version had lasted well beyond this one, and have not failed since. */
+  /** The other nodes where a sibling had been running much longer than this run did, and has not failed since. */
   outlivedOn: string[];
-  /** False while every success is of an earlier version, which cannot show that this one works anywhere. */
+  /**
+   * Whether a sibling, or a later run, has succeeded elsewhere. Older successes may be from before the workload broke.
+   */
   provenElsewhere: boolean;
   /** How the same task did on other nodes. */
   retry?: 'succeeded' | 'failed';
-  /** How many more witnesses will be heard. */
+  /** How many more results from other nodes will count as evidence about it. */
   awaited: number;
 }
 
@@ -53,7 +55,9 @@ export interface Outage extends Logged {
 
 export type Entry = Success | Failure | Outage;
 
-/** Runs of one workload on one branch can bear witness for each other. */
-export function subjectOf({ workload, branch }: { workload: string; branch?: string }): string {
+/**
+ * A cohort is the runs of one workload on one branch. A failure is compared with its cohort's results on other nodes.
+ */
+export function cohortOf({ workload, branch }: { workload: string; branch?: string }): string {
   return `${workload}\0${branch ?? ''}`;
 }

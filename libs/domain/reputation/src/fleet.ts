@@ -1,45 +1,58 @@
 import { runtimesOf, sizeAfterApply, sizeAfterResize, type LogEvent, type RunTemplate } from '@berth/contracts';
+import type { View } from '@berth/decider';
 import { noteFleetChange, seeNode, takesWork } from './nodes';
-import type { Need, Node, ReputationState } from './state';
+import type { Requirements, Node, ReputationState } from './state';
 
-/* Which nodes are there and what live workloads ask of them, so that quarantine never leaves one with nowhere to run. */
+/*
+ * Follows what the nodes offer and what live workloads require, so that no quarantine leaves a workload without a node.
+ */
 
-function needOf({ launch, size, gpu, nodeLabels }: RunTemplate): Need {
+function requirementsOf({ launch, size, gpu, nodeLabels }: RunTemplate): Requirements {
   return { runtimes: runtimesOf(launch), size, gpu, nodeLabels };
 }
 
-function setNeed(state: ReputationState, workload: string, template: RunTemplate | undefined, event: LogEvent): void {
-  const before = state.needOf.get(workload) ?? '';
-  state.needOf.delete(workload);
+function setRequirements(
+  state: ReputationState,
+  workload: string,
+  template: RunTemplate | undefined,
+  event: LogEvent,
+): void {
+  const before = state.requirementsOf.get(workload) ?? '';
+  state.requirementsOf.delete(workload);
   if (template) {
-    const need = needOf(template);
-    const key = JSON.stringify(need);
-    const workloads = (state.needs.get(key)?.workloads ?? 0) + 1;
-    state.needs.set(key, { need, workloads });
-    state.needOf.set(workload, key);
+    const required = requirementsOf(template);
+    const key = JSON.stringify(required);
+    const workloads = (state.requirements.get(key)?.workloads ?? 0) + 1;
+    state.requirements.set(key, { required, workloads });
+    state.requirementsOf.set(workload, key);
     if (workloads === 1) noteFleetChange(state, event);
   }
-  const shared = state.needs.get(before);
+  const shared = state.requirements.get(before);
   if (shared && --shared.workloads === 0) {
-    state.needs.delete(before);
+    state.requirements.delete(before);
     noteFleetChange(state, event);
   }
 }
 
-function evolveNeeds(state: ReputationState, event: LogEvent): void {
+function evolveRequirements(state: ReputationState, event: LogEvent): void {
   const { profiles } = state;
   switch (event.type) {
     case 'berth.service.applied':
-      setNeed(state, `service ${event.data.name}`, event.data.replicas > 0 ? event.data.template : undefined, event);
+      setRequirements(
+        state,
+        `service ${event.data.name}`,
+        event.data.replicas > 0 ? event.data.template : undefined,
+        event,
+      );
       break;
     case 'berth.service.deleted':
-      setNeed(state, `service ${event.data.name}`, undefined, event);
+      setRequirements(state, `service ${event.data.name}`, undefined, event);
       break;
     case 'berth.job.submitted':
-      setNeed(state, `job ${event.data.id}`, event.data.template, event);
+      setRequirements(state, `job ${event.data.id}`, event.data.template, event);
       break;
     case 'berth.job.finished':
-      setNeed(state, `job ${event.data.job}`, undefined, event);
+      setRequirements(state, `job ${event.data.job}`, undefined, event);
       break;
     case 'berth.profile.applied': {
       const { name } = event.data;
@@ -84,11 +97,15 @@ export function evolveFleet(state: ReputationState, event: LogEvent): void {
       mark(state.cordoned, event.data.node, event.type !== 'berth.node.uncordoned');
       break;
     default:
-      evolveNeeds(state, event);
+      evolveRequirements(state, event);
   }
 }
 
-function suits({ profiles }: ReputationState, { offers }: Node, { runtimes, size, gpu, nodeLabels }: Need): boolean {
+function suits(
+  { profiles }: View<ReputationState>,
+  { offers }: View<Node>,
+  { runtimes, size, gpu, nodeLabels }: View<Requirements>,
+): boolean {
   const wanted = 'profile' in size ? profiles.get(size.profile)?.size : size;
   if (!offers || !wanted) return false;
   const { cpuMillis, memoryBytes, gpus = [] } = offers.capacity;
@@ -104,20 +121,27 @@ function suits({ profiles }: ReputationState, { offers }: Node, { runtimes, size
   );
 }
 
-/** Whether, with the `held` nodes out of use, `node` is the last of its kind or the last that some workload can use. */
-export function isIndispensable(state: ReputationState, node: Node, held: ReadonlySet<string>): boolean {
+/**
+ * Whether a node must stay in use: apart from the quarantined nodes, it is the last one that is up, the last that takes
+ * work, or the last that meets some workload's requirements.
+ */
+export function isIndispensable(
+  state: View<ReputationState>,
+  node: View<Node>,
+  quarantined: ReadonlySet<string>,
+): boolean {
   const isUp = (id: string): boolean => !state.lost.has(id) && !state.cordoned.has(id);
-  const hasStandIn = (test: (other: Node) => boolean): boolean => {
+  const hasSubstitute = (test: (other: View<Node>) => boolean): boolean => {
     for (const other of state.nodes.values()) {
-      if (other !== node && isUp(other.id) && !held.has(other.id) && test(other)) return true;
+      if (other !== node && isUp(other.id) && !quarantined.has(other.id) && test(other)) return true;
     }
     return false;
   };
 
   if (!isUp(node.id)) return false;
-  if (!hasStandIn((other) => takesWork(other) || !takesWork(node))) return true;
-  for (const { need } of state.needs.values()) {
-    if (suits(state, node, need) && !hasStandIn((other) => suits(state, other, need))) return true;
+  if (!hasSubstitute((other) => takesWork(other) || !takesWork(node))) return true;
+  for (const { required } of state.requirements.values()) {
+    if (suits(state, node, required) && !hasSubstitute((other) => suits(state, other, required))) return true;
   }
   return false;
 }

@@ -15,6 +15,6 @@ describe('the state', () => {
       .at('91d')
       .append(nodeReported('c'));
     expect(Object.keys(project(reputation, projectReputation, log.history))).toEqual(['c']);
-    expect([log.state.subjects.size, log.state.norms.size]).toEqual([0, 0]);
+    expect([log.state.cohorts.size, log.state.baselines.size]).toEqual([0, 0]);
   });
 });

@@ -1,20 +1,20 @@
 import { DAY_MS, joinGroup, leaveGroup, runKey, type LogEvent } from '@berth/contracts';
 import { forgetWhere } from '@berth/decider';
 import type { OpenRun, ReputationState } from './state';
-import { WITNESSES } from './witnesses';
+import { MAX_PEER_RESULTS } from './peer-results';
 
 /** How long a lost run is kept for its node's return. */
 const LOST_RUN_LIFE_MS = 7 * DAY_MS;
 const MAX_SIBLINGS_READ = 256;
 
-/** The other nodes where a sibling has been running for well over the whole life of `run`, which has just ended. */
+/** For a run that has just ended: the other nodes where a sibling has been running `outliveFactor` times as long. */
 export function nodesOutliving(state: ReputationState, run: OpenRun): string[] {
   const startedByMs = state.timeMs - (state.timeMs - run.assignedAtMs) * state.policy.outliveFactor;
   const nodes = new Set<string>();
   let read = 0;
-  for (const key of state.siblings.get(run.version) ?? []) {
+  for (const key of state.siblings.get(run.siblingGroup) ?? []) {
     const { node = run.node, startedAtMs = Infinity } = state.openRuns.get(key) ?? {};
-    if (startedAtMs >= startedByMs || nodes.size >= WITNESSES || ++read > MAX_SIBLINGS_READ) break;
+    if (startedAtMs >= startedByMs || nodes.size >= MAX_PEER_RESULTS || ++read > MAX_SIBLINGS_READ) break;
     if (node !== run.node) nodes.add(node);
   }
   return [...nodes];
@@ -22,18 +22,20 @@ export function nodesOutliving(state: ReputationState, run: OpenRun): string[] {
 
 function openRun({ openRuns }: ReputationState, { data, timeMs }: LogEvent<'berth.run.assigned'>): void {
   const { node, workload, job } = data;
-  const version = job === undefined ? `service ${workload} ${data.revision}` : `job ${job}`;
+  const siblingGroup = job === undefined ? `service ${workload} ${data.revision}` : `job ${job}`;
   openRuns.set(runKey(node, data.runId), {
     node,
     workload,
-    version,
-    task: `${version} ${data.index}`,
+    siblingGroup,
+    task: `${siblingGroup} ${data.index}`,
     isReplica: job === undefined,
     assignedAtMs: timeMs,
   });
 }
 
-/** Follows the runs that Berth assigned. It comes after the slices that read how a run stood before the event. */
+/**
+ * Follows the runs that Berth assigned. Call it after `evolveOutcomes`, which needs a run as it was before the event.
+ */
 export function evolveOpenRuns(state: ReputationState, event: LogEvent): void {
   if (event.type === 'berth.run.assigned') openRun(state, event);
   if (!('runId' in event.data)) return;
@@ -45,21 +47,21 @@ export function evolveOpenRuns(state: ReputationState, event: LogEvent): void {
   switch (event.type) {
     case 'berth.run.started':
       run.startedAtMs ??= event.timeMs;
-      if (run.lostAtMs === undefined) joinGroup(state.siblings, run.version, key);
+      if (run.lostAtMs === undefined) joinGroup(state.siblings, run.siblingGroup, key);
       break;
     case 'berth.run.unassigned':
       run.stopped ??= event.data.reason.code === 'timedOut' ? 'timedOut' : 'unwanted';
       break;
     case 'berth.run.lost':
       run.lostAtMs = event.timeMs;
-      leaveGroup(state.siblings, run.version, key);
+      leaveGroup(state.siblings, run.siblingGroup, key);
       break;
     case 'berth.run.reinstated':
       run.lostAtMs = undefined;
-      if (run.startedAtMs !== undefined) joinGroup(state.siblings, run.version, key);
+      if (run.startedAtMs !== undefined) joinGroup(state.siblings, run.siblingGroup, key);
       break;
     case 'berth.run.finished':
-      leaveGroup(state.siblings, run.version, key);
+      leaveGroup(state.siblings, run.siblingGroup, key);
       state.openRuns.delete(key);
       break;
   }

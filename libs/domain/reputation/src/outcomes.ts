@@ -1,18 +1,20 @@
 import { runKey, runTimes, type LogEvent, type Outcome } from '@berth/contracts';
-import { subjectOf, type Failure, type Success } from './entry';
+import { cohortOf, type Failure, type Success } from './entry';
 import { seeNode } from './nodes';
-import { compareDuration, compareRise } from './norms';
+import { compareDuration, compareRise } from './baselines';
 import { nodesOutliving } from './open-runs';
-import { addEntry } from './record';
+import { addEntry } from './score';
 import type { Node, OpenRun, ReputationState } from './state';
-import { taskFailed, taskSucceeded, taskWentDown } from './trails';
-import { testify, WITNESSES } from './witnesses';
+import { taskFailed, taskSucceeded, taskWentDown } from './attempts';
+import { compareWithPeers, MAX_PEER_RESULTS } from './peer-results';
 
 const NEAR_CAP_PERCENT = 95;
 
 type Ending = Omit<Success, 'kind' | 'relativeDuration'> & Pick<Failure, 'branch'>;
 
-/** A kill that the report does not put down to the host is taken to be at the run's own limit, as sizing takes it. */
+/**
+ * Whether a run was killed at its own memory limit. As in sizing, any kill counts unless the report blames the host.
+ */
 function metOwnCap({ oom, limits, memoryPeakBytes = 0 }: Outcome): boolean {
   if (oom?.ownLimit || oom?.anyLimit) return true;
   if (!oom?.killed) return false;
@@ -22,7 +24,12 @@ function metOwnCap({ oom, limits, memoryPeakBytes = 0 }: Outcome): boolean {
 
 function recordSuccess(state: ReputationState, node: Node, success: Success & Ending, run: OpenRun | undefined): void {
   addEntry(node, success, state.policy);
-  testify(state, subjectOf(success), { node: node.id, succeeded: true, atMs: success.atMs, version: run?.version });
+  compareWithPeers(state, cohortOf(success), {
+    node: node.id,
+    succeeded: true,
+    atMs: success.atMs,
+    siblingGroup: run?.siblingGroup,
+  });
   if (run) taskSucceeded(state, run);
 }
 
@@ -35,17 +42,17 @@ function recordFailure(
   const failure: Failure = {
     kind: 'failure',
     ...ending,
-    version: run?.version,
+    siblingGroup: run?.siblingGroup,
     succeededOn: [],
     failedOn: [],
     outlivedOn: [],
     provenElsewhere: false,
-    awaited: ending.metOwnCap ? 0 : WITNESSES,
+    awaited: ending.metOwnCap ? 0 : MAX_PEER_RESULTS,
   };
   addEntry(node, failure, state.policy);
   if (failure.metOwnCap) return;
   if (run) failure.outlivedOn = nodesOutliving(state, run);
-  testify(state, subjectOf(failure), { node: node.id, succeeded: false, atMs: failure.atMs }, failure);
+  compareWithPeers(state, cohortOf(failure), { node: node.id, succeeded: false, atMs: failure.atMs }, failure);
   if (run) taskFailed(state, run, failure);
 }
 
@@ -55,7 +62,7 @@ function finishRun(state: ReputationState, event: LogEvent<'berth.run.finished'>
   const node = seeNode(state, event.node, event);
   const run = state.openRuns.get(runKey(node.id, runId));
   const result = run?.stopped === 'timedOut' && data.result !== 'succeeded' ? 'timedOut' : data.result;
-  // A run that placement had stopped or given up has been accounted for.
+  // A failure is ignored if placement was stopping the run, or had already counted it as lost.
   const wasWanted = !run || (run.stopped !== 'unwanted' && run.lostAtMs === undefined);
   if (result === 'cancelled' || (result !== 'succeeded' && !wasWanted)) return;
 

@@ -3,7 +3,7 @@ import type { Projection } from '@berth/decider';
 import { judgeHistory, type Verdicts } from './blame';
 import type { Entry } from './entry';
 import { coolOffEndsAtMs } from './quarantine';
-import { averagesOf, partsAt, rounded, scoreAt } from './record';
+import { averagesOf, partsAt, rounded, scoreAt } from './score';
 import { explainEntry } from './score-reason';
 import type { Node, ReputationState } from './state';
 
@@ -40,7 +40,7 @@ function viewOf(node: Node, { policy, timeMs }: Pick<ReputationState, 'policy' |
   };
 }
 
-/** A score is drawn as of its event, not of the later write, so that a rebuild gives the same one. */
+/** A score is computed for the time of its event, not that of the later write, so that a rebuild gives the same one. */
 export const projectReputation: Projection<ReputationState> = ({ nodes, touched, policy, timeMs }) =>
   [...touched].map((key) => ({
     model: 'reputations',

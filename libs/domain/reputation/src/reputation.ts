@@ -8,37 +8,38 @@ import {
   remind,
   settleAgenda,
   type Decider,
+  type View,
 } from '@berth/decider';
 import { judgeHistory } from './blame';
 import { evolveFleet } from './fleet';
 import { expireNodes, FLEET } from './nodes';
 import { evolveOpenRuns, expireLostRuns } from './open-runs';
 import { evolveOutcomes } from './outcomes';
-import { coolOffEndsAtMs, decideStatus, evolveStanding, groundsAgainst, Ward } from './quarantine';
-import { averagesOf, hasMoved, nextDriftMs, scoreAt } from './record';
+import { coolOffEndsAtMs, decideStatus, evolveStanding, quarantineCauses, QuarantinePlan } from './quarantine';
+import { averagesOf, hasMoved, nextDriftMs, scoreAt } from './score';
 import { scoreReason } from './score-reason';
 import { initialState, type Node, type ReputationState } from './state';
 
-const NORMS_LIFE_MS = 30 * DAY_MS;
+const BASELINE_LIFE_MS = 30 * DAY_MS;
 
 function expire(state: ReputationState, nowMs: number): void {
   const idleFor =
     (lifeMs: number) =>
-    ({ heardAtMs }: { heardAtMs: number }) =>
-      nowMs - heardAtMs > lifeMs;
-  forgetWhere(state.subjects, idleFor(state.policy.evidenceWithinMs));
-  forgetWhere(state.trails, idleFor(state.policy.evidenceWithinMs));
-  forgetWhere(state.norms, idleFor(NORMS_LIFE_MS));
+    ({ updatedAtMs }: { updatedAtMs: number }) =>
+      nowMs - updatedAtMs > lifeMs;
+  forgetWhere(state.cohorts, idleFor(state.policy.evidenceWithinMs));
+  forgetWhere(state.attempts, idleFor(state.policy.evidenceWithinMs));
+  forgetWhere(state.baselines, idleFor(BASELINE_LIFE_MS));
   expireLostRuns(state, nowMs);
   expireNodes(state, nowMs);
 }
 
-/** Puts a changed node before the next pass, and notes when time alone will change it again. */
-function schedule({ agenda, accused, policy }: ReputationState, node: Node, event: LogEvent): void {
+/** Puts a changed node on the agenda, with a reminder for when its score will have decayed or its cool-off ends. */
+function schedule({ agenda, quarantineCandidates, policy }: ReputationState, node: Node, event: LogEvent): void {
   const verdicts = judgeHistory(node.history, policy);
-  const isAccused = node.standing.status !== 'quarantined' && groundsAgainst(node, verdicts, policy).length > 0;
-  if (isAccused) accused.add(node.id);
-  else accused.delete(node.id);
+  const isCandidate = node.standing.status !== 'quarantined' && quarantineCauses(node, verdicts, policy).length > 0;
+  if (isCandidate) quarantineCandidates.add(node.id);
+  else quarantineCandidates.delete(node.id);
 
   const driftMs = nextDriftMs(node, averagesOf(node, verdicts, policy), event.timeMs, policy);
   const atMs = Math.min(driftMs ?? Infinity, coolOffEndsAtMs(node, policy) ?? Infinity);
@@ -69,12 +70,12 @@ function evolve(state: ReputationState, event: LogEvent): void {
   }
 }
 
-function decideNode(state: ReputationState, node: Node, ward: Ward, nowMs: number): Decision[] {
+function decideNode(state: View<ReputationState>, node: View<Node>, plan: QuarantinePlan, nowMs: number): Decision[] {
   const { policy } = state;
   const verdicts = judgeHistory(node.history, policy);
   const score = scoreAt(averagesOf(node, verdicts, policy), nowMs, policy);
-  const change = decideStatus(state, node, verdicts, ward, nowMs);
-  if (change) ward.apply(node.id, change.status);
+  const change = decideStatus(state, node, verdicts, plan, nowMs);
+  if (change) plan.apply(node.id, change.status);
   else if (!hasMoved(node, score, policy)) return [];
 
   const { status, reason } = change ?? {
@@ -84,13 +85,15 @@ function decideNode(state: ReputationState, node: Node, ward: Ward, nowMs: numbe
   return [{ type: 'berth.reputation.changed', data: { node: node.id, score, status, reason, asOf: state.position } }];
 }
 
-function decide(state: ReputationState, nowMs: number): Decision[] {
+function decide(state: View<ReputationState>, nowMs: number): Decision[] {
   const due = dueKeys(state.agenda, nowMs);
-  const ward = new Ward(state);
-  const atLimits = due.includes(FLEET) ? [...state.quarantined, ...(ward.isFull ? [] : state.accused)] : [];
-  return [...new Set([...due, ...atLimits])].sort(compareText).flatMap((id) => {
+  const plan = new QuarantinePlan(state);
+  const affected = due.includes(FLEET)
+    ? [...state.quarantined, ...(plan.isFull ? [] : state.quarantineCandidates)]
+    : [];
+  return [...new Set([...due, ...affected])].sort(compareText).flatMap((id) => {
     const node = state.nodes.get(id);
-    return node ? decideNode(state, node, ward, nowMs) : [];
+    return node ? decideNode(state, node, plan, nowMs) : [];
   });
 }
 
@@ -98,7 +101,7 @@ function decide(state: ReputationState, nowMs: number): Decision[] {
 export const reputation: Decider<ReputationState> = {
   name: 'reputation',
   version: 2,
-  stateVersion: 2,
+  stateVersion: 3,
   initial: initialState,
   evolve,
   decide,

@@ -1,11 +1,15 @@
-import type { Reason } from '@berth/contracts';
+import type { View } from '@berth/decider';
 import { explainVerdict, type Verdicts } from './blame';
 import type { Entry } from './entry';
-import { publishedScore, rounded } from './record';
+import type { ScoreReason } from './reasons';
+import { publishedScore, rounded } from './score';
 import type { Node, ReputationPolicy } from './state';
 
 /** How an entry counts against its node, and why. Undefined for a success. */
-export function explainEntry(entry: Entry, verdicts: Verdicts): { blame: number; reason: Reason } | undefined {
+export function explainEntry(
+  entry: View<Entry>,
+  verdicts: Verdicts,
+): { blame: number; reason: ScoreReason } | undefined {
   if (entry.kind === 'success') return undefined;
   if (entry.kind === 'failure') {
     const verdict = verdicts.get(entry);
@@ -16,7 +20,7 @@ export function explainEntry(entry: Entry, verdicts: Verdicts): { blame: number;
   return { blame: 0, reason: { code: 'broughtDown', message } };
 }
 
-function causeOf(entry: Entry, verdicts: Verdicts, isFalling: boolean): Reason | undefined {
+function causeOf(entry: View<Entry>, verdicts: Verdicts, isFalling: boolean): ScoreReason | undefined {
   const explained = explainEntry(entry, verdicts);
   if (explained) return explained.blame > 0 === isFalling ? explained.reason : undefined;
   if (entry.kind !== 'success') return undefined;
@@ -28,8 +32,16 @@ function causeOf(entry: Entry, verdicts: Verdicts, isFalling: boolean): Reason |
   return { code: 'slow', message: `${workload} took ${rounded(relativeDuration)} times as long as on other nodes.` };
 }
 
-/** Why a score has moved: the latest entry that pulls that way, among those added or judged anew since the last score. */
-export function scoreReason(node: Node, verdicts: Verdicts, score: number, policy: ReputationPolicy): Reason {
+/**
+ * Why a score has moved: the latest entry that moves it in that direction, among those that are new or have new
+ * evidence.
+ */
+export function scoreReason(
+  node: View<Node>,
+  verdicts: Verdicts,
+  score: number,
+  policy: ReputationPolicy,
+): ScoreReason {
   const previous = publishedScore(node, policy);
   const causes = node.history
     .filter((entry) => entry.revisedAt > node.standing.scoredAt)

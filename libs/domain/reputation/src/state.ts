@@ -14,11 +14,11 @@ export type ReputationPolicy = Policy['reputation'];
 
 /** A node's moving averages as they stood at `atMs`. */
 export interface Averages {
-  /** How far `success` is above its starting value, so that every figure heals towards zero. */
+  /** How far `success` is above its starting value, so that every figure decays towards zero. */
   successGain: number;
   failure: number;
   thermalSpike: number;
-  /** In typical runs: 1 is as fast as the fleet. */
+  /** Relative to the same workloads on other nodes: 2 is twice as long. */
   duration: number;
   outages: number;
   samples: number;
@@ -37,15 +37,17 @@ export interface Standing {
   position: number;
   sinceMs: number;
   /** How many times it has been quarantined since it was last trusted. */
-  strikes: number;
+  quarantines: number;
   /** The position of the first failure for which it is quarantined. */
-  groundsFrom: number;
+  firstCausePosition: number;
 }
 
 export interface Node {
   id: string;
-  /** The averages before `history`, whose entries new evidence can still change. */
-  settled: Averages;
+  /**
+   * The averages of everything older than `history`. They are final, whereas new evidence can change an entry's blame.
+   */
+  finalAverages: Averages;
   history: Entry[];
   standing: Standing;
   lastSeenMs: number;
@@ -56,8 +58,8 @@ export interface Node {
 export interface OpenRun {
   node: string;
   workload: string;
-  /** Runs of one submission, or of one revision of a service, are siblings. */
-  version: string;
+  /** Names its job, or its service's revision. Runs with the same are siblings. */
+  siblingGroup: string;
   task: string;
   isReplica: boolean;
   assignedAtMs: number;
@@ -68,25 +70,26 @@ export interface OpenRun {
 }
 
 /** One node's latest result for a workload and branch. */
-export interface Witness {
+export interface PeerResult {
   node: string;
   succeeded: boolean;
   atMs: number;
-  version?: string;
+  siblingGroup?: string;
 }
 
-export interface Subject {
-  witnesses: Witness[];
-  /** The nodes with failures that still await witnesses. */
-  suspects: string[];
-  heardAtMs: number;
+/** The runs of one workload on one branch. */
+export interface Cohort {
+  results: PeerResult[];
+  /** The nodes with failures that await more results. */
+  awaitingNodes: string[];
+  updatedAtMs: number;
 }
 
-/** The latest figures of one workload's runs. */
-export interface Norms {
+/** The durations and temperature rises of one workload's latest runs. */
+export interface Baseline {
   durationsMs: Sample[];
   risesC: Sample[];
-  heardAtMs: number;
+  updatedAtMs: number;
 }
 
 export interface Sample {
@@ -94,14 +97,14 @@ export interface Sample {
   value: number;
 }
 
-/** The entries, in several nodes' histories, that one task has left. */
-export interface Trail {
+/** One task's failures and outages, as references to entries in the nodes' histories. */
+export interface Attempts {
   entries: { node: string; position: number }[];
-  heardAtMs: number;
+  updatedAtMs: number;
 }
 
-/** What a workload asks of a node. */
-export type Need = Pick<RunTemplate, 'size' | 'gpu' | 'nodeLabels'> & { runtimes: Telemetry['runtimes'] };
+/** What a workload requires of a node. */
+export type Requirements = Pick<RunTemplate, 'size' | 'gpu' | 'nodeLabels'> & { runtimes: Telemetry['runtimes'] };
 
 export interface ReputationState {
   policy: ReputationPolicy;
@@ -109,19 +112,21 @@ export interface ReputationState {
   lost: Set<string>;
   cordoned: Set<string>;
   quarantined: Set<string>;
-  /** The nodes that have earned a quarantine and are not in one. */
-  accused: Set<string>;
+  /** The nodes whose failures call for a quarantine, and which are not in one, perhaps because the limit is reached. */
+  quarantineCandidates: Set<string>;
 
   openRuns: Map<string, OpenRun>;
-  /** The keys of each version's running runs, in the order in which they started. */
+  /** The keys of each sibling group's running runs, in the order in which they started. */
   siblings: Map<string, Set<string>>;
-  subjects: Map<string, Subject>;
-  norms: Map<string, Norms>;
-  trails: Map<string, Trail>;
+  cohorts: Map<string, Cohort>;
+  /** By workload. */
+  baselines: Map<string, Baseline>;
+  /** By task. */
+  attempts: Map<string, Attempts>;
 
-  /** The distinct needs of live workloads, keyed by their JSON, and which of them each workload has. */
-  needs: Map<string, { need: Need; workloads: number }>;
-  needOf: Map<string, string>;
+  /** The distinct requirements of live workloads, keyed by their JSON, and which of them each workload has. */
+  requirements: Map<string, { required: Requirements; workloads: number }>;
+  requirementsOf: Map<string, string>;
   profiles: Map<string, { size: ProfileSize; applied: ProfileSize }>;
 
   agenda: Agenda;
@@ -138,14 +143,14 @@ export function initialState(): ReputationState {
     lost: new Set(),
     cordoned: new Set(),
     quarantined: new Set(),
-    accused: new Set(),
+    quarantineCandidates: new Set(),
     openRuns: new Map(),
     siblings: new Map(),
-    subjects: new Map(),
-    norms: new Map(),
-    trails: new Map(),
-    needs: new Map(),
-    needOf: new Map(),
+    cohorts: new Map(),
+    baselines: new Map(),
+    attempts: new Map(),
+    requirements: new Map(),
+    requirementsOf: new Map(),
     profiles: new Map(),
     agenda: newAgenda(),
     touched: new Set(),

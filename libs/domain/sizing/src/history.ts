@@ -1,13 +1,15 @@
 import { DAY_MS, SECOND_MS, type LogEvent } from '@berth/contracts';
-import { noteChange, remind } from '@berth/decider';
-import { holdsOf } from './hold';
+import { noteChange, remind, type View } from '@berth/decider';
+import { floorsAfterLowerings } from './lowering';
 import { classify, demand, type Run } from './run';
 import type { Floor, Profile, ReportedRun, SizingState } from './state';
 import { currentRuns, RUN_LIFE_MS, windowsOf } from './window';
 
 const CHANGE_LIFE_MS = 60 * DAY_MS;
 
-/** A profile is cut back to `KEPT_RUNS` on reaching `MAX_RUNS`, so each outcome pays a fixed share of the sorting. */
+/**
+ * A profile is cut back to `KEPT_RUNS` on reaching `MAX_RUNS`, so that the sorting is not repeated for each outcome.
+ */
 const MAX_RUNS = 6000;
 const KEPT_RUNS = 5000;
 const KEPT_MET_RUNS = 100;
@@ -15,11 +17,13 @@ const KEPT_MET_RUNS = 100;
 const MAX_UNCLAIMED_RUNS = 20_000;
 const KEPT_UNCLAIMED_RUNS = 18_000;
 
-/** With more runs than this, a look is too dear to take for each run that meets its cap. */
+/** With more runs than this, it costs too much to look at a profile after each run that meets its cap. */
 const CHEAP_LOOK_RUNS = 100;
 const PROMPT_LOOK_EVERY_MS = SECOND_MS;
 
-/** At most one floor for each day on which some end, and none that a higher one outlasts. */
+/**
+ * Keeps the list short: each floor's end is rounded up to a whole day, and one that a higher floor outlasts is dropped.
+ */
 function mergeFloors(floors: Floor[], nowMs: number): Floor[] {
   const merged: Floor[] = [];
   for (const { memoryBytes, untilMs } of floors.toSorted((a, b) => b.memoryBytes - a.memoryBytes)) {
@@ -30,7 +34,7 @@ function mergeFloors(floors: Floor[], nowMs: number): Floor[] {
 }
 
 /** Drops the runs that matter least. What they demanded stays as a floor, so forgetting never lowers a cap. */
-function makeRoom(profile: Profile, nowMs: number): void {
+function trimRuns(profile: Profile, nowMs: number): void {
   const runs = currentRuns(profile.runs, nowMs);
   const windowed = new Set(windowsOf(runs).flat());
   const newestFirst = runs.toReversed();
@@ -41,7 +45,7 @@ function makeRoom(profile: Profile, nowMs: number): void {
   ]);
   const dropped = new Set([...byWorth].slice(KEPT_RUNS));
 
-  const floors = [...profile.floors, ...holdsOf(profile.changes, runs)];
+  const floors = [...profile.floors, ...floorsAfterLowerings(profile.changes, runs)];
   for (const run of dropped) {
     profile.completeSinceMs = Math.max(profile.completeSinceMs, run.finishedAtMs);
     if (windowed.has(run)) floors.push({ memoryBytes: demand(run) ?? 0, untilMs: run.queuedAtMs + RUN_LIFE_MS });
@@ -53,11 +57,11 @@ function makeRoom(profile: Profile, nowMs: number): void {
 function addRun(profile: Profile, reported: ReportedRun, nowMs: number): Run {
   const { capBytes = profile.size.memoryBytes, cpuMillis = profile.size.cpuMillis } = reported;
   const run = { ...reported, capBytes, cpuMillis };
-  if (profile.runs.push(run) >= MAX_RUNS) makeRoom(profile, nowMs);
+  if (profile.runs.push(run) >= MAX_RUNS) trimRuns(profile, nowMs);
   return run;
 }
 
-/** The first run to meet its cap gets a look at once. In a burst, the rest share one a second. */
+/** Puts a profile on the agenda when a run has met its cap: at once or, if it has many runs, at most once a second. */
 function promptLook({ agenda }: SizingState, profile: Profile, event: LogEvent): void {
   const { name } = profile.applied;
   if (profile.runs.length > CHEAP_LOOK_RUNS && event.timeMs < profile.promptedUntilMs) {
@@ -68,7 +72,9 @@ function promptLook({ agenda }: SizingState, profile: Profile, event: LogEvent):
   }
 }
 
-/** A profile may be applied after its first runs are reported. The names that were heard of longest ago go first. */
+/**
+ * Keeps a run whose profile has not been applied yet. When there are too many, the least recently used names go first.
+ */
 function keepUnclaimed({ unclaimed }: SizingState, name: string, run: ReportedRun): void {
   const runs = unclaimed.runs.get(name) ?? [];
   runs.push(run);
@@ -99,7 +105,7 @@ export function claimRuns(state: SizingState, profile: Profile, nowMs: number): 
   for (const run of takeUnclaimed(state, profile.applied.name)) addRun(profile, run, nowMs);
 }
 
-export function currentChanges({ changes }: Profile, nowMs: number): Profile['changes'] {
+export function currentChanges({ changes }: View<Profile>, nowMs: number): Profile['changes'] {
   return changes.filter(({ atMs }) => nowMs - atMs <= CHANGE_LIFE_MS);
 }
 

@@ -1,5 +1,5 @@
 import type { Labels, LogEvent, ProfileSize, Resources } from '@berth/contracts';
-import { forgetWhere, remember } from '@berth/decider';
+import { forgetWhere, remember, type View } from '@berth/decider';
 import type { Host, Profile, SizingState } from './state';
 import { RUN_LIFE_MS } from './window';
 
@@ -57,7 +57,7 @@ export function expireHosts({ hosts }: SizingState, nowMs: number): void {
  * The nodes that have run the profile, and those on which Berth could place one of its workloads. Lost nodes count only
  * while all are lost, so that an outage does not pass for unlimited room.
  */
-function usableHosts(state: SizingState, profile: Profile): Set<Host> {
+function usableHosts(state: View<SizingState>, profile: View<Profile>): Set<View<Host>> {
   const usable = new Set(profile.runs.flatMap(({ node }) => state.hosts.get(node) ?? []));
   for (const selector of state.selectors.get(profile.applied.name)?.values() ?? []) {
     const wanted = Object.entries(selector);
@@ -69,15 +69,17 @@ function usableHosts(state: SizingState, profile: Profile): Set<Host> {
   return present.length > 0 ? new Set(present) : usable;
 }
 
-/** What the nodes leave to each profile during one pass. Nothing is worked out until a rule asks. */
+/**
+ * How far each profile can grow on the nodes that it can use. It lasts for one pass, and computes only what is asked.
+ */
 export class Room {
-  private readonly pools = new Map<Profile, Set<Host>>();
-  private readonly resized = new Map<Profile, ProfileSize>();
+  private readonly pools = new Map<View<Profile>, Set<View<Host>>>();
+  private readonly resized = new Map<View<Profile>, ProfileSize>();
 
-  constructor(private readonly state: SizingState) {}
+  constructor(private readonly state: View<SizingState>) {}
 
   /** The most that one run can have on a node that also holds the rest of `size`. Unlimited where none is known. */
-  largest(profile: Profile, resource: keyof Resources, size: Resources = profile.size): number {
+  largest(profile: View<Profile>, resource: keyof Resources, size: Resources = profile.size): number {
     const pool = [...this.poolOf(profile)];
     if (pool.length === 0) return Infinity;
     const other = resource === 'cpuMillis' ? 'memoryBytes' : 'cpuMillis';
@@ -87,7 +89,7 @@ export class Room {
   }
 
   /** How many slots of this cap fit beside those of the other profiles. Unlimited where no usable node is known. */
-  slotsFitting(profile: Profile, capBytes: number): number {
+  slotsFitting(profile: View<Profile>, capBytes: number): number {
     const pool = this.poolOf(profile);
     if (pool.size === 0) return Infinity;
     let freeBytes = [...pool].reduce((sum, host) => sum + host.memoryBytes, -this.state.policy.overheadBytes);
@@ -99,12 +101,12 @@ export class Room {
   }
 
   /** Lets the profiles that come later in the pass see this change. */
-  resize(profile: Profile, size: ProfileSize): void {
+  resize(profile: View<Profile>, size: ProfileSize): void {
     this.resized.set(profile, size);
   }
 
-  /** A profile that has not yet run anywhere could run here. */
-  private mayShare(profile: Profile, pool: Set<Host>): boolean {
+  /** Whether a profile may use any of these nodes. One with no known node of its own may. */
+  private mayShare(profile: View<Profile>, pool: Set<View<Host>>): boolean {
     const own = this.poolOf(profile);
     for (const host of own) {
       if (pool.has(host)) return true;
@@ -112,7 +114,7 @@ export class Room {
     return own.size === 0;
   }
 
-  private poolOf(profile: Profile): Set<Host> {
+  private poolOf(profile: View<Profile>): Set<View<Host>> {
     const pool = this.pools.get(profile) ?? usableHosts(this.state, profile);
     this.pools.set(profile, pool);
     return pool;

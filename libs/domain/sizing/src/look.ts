@@ -1,35 +1,38 @@
-import type { ProfileSize, Reason } from '@berth/contracts';
+import type { ProfileSize } from '@berth/contracts';
+import type { View } from '@berth/decider';
 import { currentChanges } from './history';
 import type { Room } from './hosts';
+import type { ChangeReason } from './reasons';
 import type { Run } from './run';
 import type { Change, OpenRun, Profile, SizingPolicy, SizingState } from './state';
 import { currentRuns, windowsOf } from './window';
 
-/** All that the rules may read about one profile at one moment. */
+/** A look is one evaluation of a profile (see `lookEvery`). This is all that its rules may read. */
 export interface Look {
-  profile: Profile;
-  policy: SizingPolicy;
+  profile: View<Profile>;
+  policy: View<SizingPolicy>;
   room: Room;
   nowMs: number;
   /** In order of finish. */
-  runs: Run[];
-  windows: Run[][];
-  changes: Change[];
+  runs: View<Run>[];
+  /** Each workload's recent runs. */
+  windows: View<Run>[][];
+  changes: View<Change>[];
   /** When the last automatic change was made, from which every cooldown counts. */
   changedAtMs: number;
-  running: OpenRun[];
+  running: View<OpenRun>[];
 }
 
 /** What one rule wants to change, and why. */
 export interface Step {
   to: Partial<ProfileSize>;
-  reason: Reason;
+  reason: ChangeReason;
 }
 
-/** No rule but a revert or an increase of slots or CPUs acts on fewer runs. */
+/** The fewest runs on which a rule acts. Only a revert, and adding slots or CPUs, need fewer. */
 export const ENOUGH_RUNS = 10;
 
-export function lookAt(state: SizingState, profile: Profile, room: Room, nowMs: number): Look {
+export function lookAt(state: View<SizingState>, profile: View<Profile>, room: Room, nowMs: number): Look {
   const runs = currentRuns(profile.runs, nowMs);
   const changes = currentChanges(profile, nowMs);
   return {
@@ -49,7 +52,7 @@ export function hasCooled({ nowMs, changedAtMs }: Look, cooldownMs: number): boo
   return nowMs - changedAtMs >= cooldownMs;
 }
 
-/** A step's verb. Advice changes nothing, so it says what should happen. */
+/** Picks the wording of a reason: what happens or, in the mode `advise`, what should happen. */
 export function verb({ profile }: Look, does: string, shouldDo: string): string {
   return profile.applied.sizing.mode === 'advise' ? shouldDo : does;
 }

@@ -1,5 +1,5 @@
 import { count, formatBytes } from '@berth/contracts';
-import { holdsOf, isLowering, offenceOf } from './hold';
+import { floorsAfterLowerings, isLowering, regressionOf } from './lowering';
 import { ENOUGH_RUNS, hasCooled, highest, verb, type Look, type Step } from './look';
 import { classify, demand, roundUpCap, type Run } from './run';
 import { isOnItsCap } from './window';
@@ -18,21 +18,24 @@ export function revert(look: Look): Step | Blocked | undefined {
   const latest = look.changes.findLast(({ from, to }) => from.memoryBytes !== to.memoryBytes);
   if (!latest || !isLowering(latest)) return undefined;
   if (size.memoryBytes !== latest.to.memoryBytes || sinceMs.memoryBytes > latest.atMs) return undefined;
-  const offence = offenceOf(latest, look.runs);
-  if (!offence) return undefined;
+  const regression = regressionOf(latest, look.runs);
+  if (!regression) return undefined;
 
   const memoryBytes = clampIncrease(look, latest.from.memoryBytes);
   if (memoryBytes <= size.memoryBytes) return undefined;
   const slots = slotsEditedAtMs >= latest.atMs ? size.slots : latest.from.slots;
   if (look.running.length > (slots ?? Infinity)) return 'blocked';
 
-  const { workload } = offence.run;
-  const harm = offence.kind === 'metCap' ? 'ran out of memory' : 'kept failing on several branches';
+  const { workload } = regression.run;
+  const harm = regression.kind === 'metCap' ? 'ran out of memory' : 'kept failing on several branches';
   const message = `${workload} ${harm} after the cap was lowered to ${formatBytes(size.memoryBytes)}, so it ${verb(look, 'goes', 'should go')} back to ${formatBytes(memoryBytes)}.`;
-  return { to: { memoryBytes, slots }, reason: { code: 'loweredTooFar', message, workload, evidence: offence.kind } };
+  return {
+    to: { memoryBytes, slots },
+    reason: { code: 'loweredTooFar', message, workload, evidence: regression.kind },
+  };
 }
 
-/** Jumps to what the runs that met the present cap call for. */
+/** Raises the cap, in one step, to what the runs that met it demand. */
 export function raise(look: Look): Step | Blocked | undefined {
   const { profile, runs, room } = look;
   const { size, sinceMs } = profile;
@@ -44,9 +47,9 @@ export function raise(look: Look): Step | Blocked | undefined {
   const workload = met.at(-1)?.workload;
   if (workload === undefined) return undefined;
 
-  const jobs = new Set(met.map((run) => run.workload));
+  const workloads = new Set(met.map((run) => run.workload));
   const shownAtLargerCaps = windowed
-    .filter((run) => jobs.has(run.workload) && run.capBytes > size.memoryBytes && classify(run) !== 'assumed')
+    .filter((run) => workloads.has(run.workload) && run.capBytes > size.memoryBytes && classify(run) !== 'assumed')
     .map((run) => Math.min(demand(run) ?? 0, run.capBytes));
   const wantedBytes = highest([...met.map(demand), ...shownAtLargerCaps]);
   const memoryBytes = clampIncrease(look, wantedBytes);
@@ -63,8 +66,8 @@ export function raise(look: Look): Step | Blocked | undefined {
   };
 }
 
-/** A job that has succeeded without ever being measured may need all that it had. */
-function jobDemand(window: Run[]): number {
+/** A workload that has succeeded without ever being measured may need all that it had. */
+function workloadDemand(window: Run[]): number {
   const measured = highest(window.map(demand));
   return measured > 0
     ? measured
@@ -79,8 +82,10 @@ export function lower(look: Look): Step | undefined {
   if (!hasCooled(look, look.policy.lowerCooldownMs) || measured.length < ENOUGH_RUNS) return undefined;
   if (windows.some(isOnItsCap)) return undefined;
 
-  const floors = [...profile.floors, ...holdsOf(look.changes, look.runs)].filter(({ untilMs }) => untilMs >= nowMs);
-  const floorBytes = highest([...windows.map(jobDemand), ...floors.map(({ memoryBytes }) => memoryBytes)]);
+  const floors = [...profile.floors, ...floorsAfterLowerings(look.changes, look.runs)].filter(
+    ({ untilMs }) => untilMs >= nowMs,
+  );
+  const floorBytes = highest([...windows.map(workloadDemand), ...floors.map(({ memoryBytes }) => memoryBytes)]);
   if (capBytes - floorBytes < Math.floor(capBytes / 10)) return undefined;
 
   const { minMemoryBytes = 0 } = profile.applied.sizing;

@@ -41,7 +41,7 @@ export function need(peakBytes: number): number {
   return roundUpCap(peakBytes + Math.max(Math.floor((peakBytes * 15) / 100), GiB));
 }
 
-/** The cap that a run shows its job to want. Undefined when the run was not measured. */
+/** The cap that a run shows its workload to want. Undefined when the run was not measured. */
 export function demand(run: Run): number | undefined {
   if (mayHaveMetCap(run)) return need(Math.max(run.peakBytes ?? 0, run.capBytes));
   return run.peakBytes === undefined ? undefined : Math.min(need(run.peakBytes), run.capBytes);

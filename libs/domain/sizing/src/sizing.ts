@@ -1,10 +1,11 @@
 import { compareText, DAY_MS, sameSize, type Decision, type LogEvent } from '@berth/contracts';
-import { dueKeys, nextReminderMs, settleAgenda, type Decider } from '@berth/decider';
+import { dueKeys, nextReminderMs, settleAgenda, type Decider, type View } from '@berth/decider';
 import { expireHistory } from './history';
 import { evolveHosts, expireHosts, Room } from './hosts';
 import { lookAt } from './look';
 import { evolveRuns, expireLostRuns } from './open-runs';
 import { evolveProfiles } from './profiles';
+import type { WithdrawalReason } from './reasons';
 import { initialState, type Profile, type SizingState } from './state';
 import { steadyChange } from './steady';
 import { decideTight, evolveTight } from './tight/submissions';
@@ -23,18 +24,21 @@ function evolve(state: SizingState, event: LogEvent): void {
 }
 
 /** Regular looks fall on multiples of `lookEvery`, so they need no timer and a restart does not move them. */
-function nextLookMs({ lastPassMs, policy: { lookEveryMs } }: SizingState): number {
+function nextLookMs({ lastPassMs, policy: { lookEveryMs } }: View<SizingState>): number {
   return (Math.floor(lastPassMs / lookEveryMs) + 1) * lookEveryMs;
 }
 
-function decideProfile(state: SizingState, profile: Profile, room: Room, nowMs: number): Decision[] {
+function decideProfile(state: View<SizingState>, profile: View<Profile>, room: Room, nowMs: number): Decision[] {
   const { name, sizing } = profile.applied;
   if (sizing.mode === 'off') return [];
   const change = sizing.policy === 'steady' ? steadyChange(lookAt(state, profile, room, nowMs)) : undefined;
   const { advice } = profile;
 
   if (!change) {
-    const reason = { code: 'noLongerSupported', message: 'The latest runs no longer support the advice.' };
+    const reason: WithdrawalReason = {
+      code: 'noLongerSupported',
+      message: 'The latest runs no longer support the advice.',
+    };
     return advice ? [{ type: 'berth.profile.advice-withdrawn', data: { profile: name, reason } }] : [];
   }
   if (sizing.mode === 'advise') {
@@ -44,7 +48,7 @@ function decideProfile(state: SizingState, profile: Profile, room: Room, nowMs: 
   return [{ type: 'berth.profile.resized', data: change }];
 }
 
-function decide(state: SizingState, nowMs: number): Decision[] {
+function decide(state: View<SizingState>, nowMs: number): Decision[] {
   const names =
     nowMs >= nextLookMs(state) ? [...state.profiles.keys()].sort(compareText) : dueKeys(state.agenda, nowMs);
   const room = new Room(state);
@@ -61,7 +65,7 @@ export const sizing: Decider<SizingState> = {
   stateVersion: 2,
   initial: initialState,
   evolve,
-  decide: (state: SizingState, nowMs) => [...decide(state, nowMs), ...decideTight(state)],
+  decide: (state, nowMs) => [...decide(state, nowMs), ...decideTight(state)],
   settle(state, pass) {
     settleAgenda(state.agenda, pass);
     state.lastPassMs = Math.max(state.lastPassMs, pass.nowMs);

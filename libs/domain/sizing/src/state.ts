@@ -33,11 +33,11 @@ export interface Profile {
   changes: Change[];
   advice?: ProfileChange;
   runs: Run[];
-  /** What the runs that were dropped for lack of room still ask for. */
+  /** What was demanded by the runs that were dropped to keep `runs` short. */
   floors: Floor[];
-  /** No run that finished after this was dropped for lack of room. */
+  /** No run that finished after this has been dropped to keep `runs` short. */
   completeSinceMs: number;
-  /** Until then, runs that meet their cap share one look. */
+  /** A run that meets its cap before this time waits until then for the next look. */
   promptedUntilMs: number;
 }
 
@@ -69,6 +69,7 @@ export interface OpenRun extends JobInput {
   lostAtMs?: number;
 }
 
+/** A node, as far as sizing needs to know it. */
 export interface Host extends Resources {
   labels: Labels;
   takesWork: boolean;

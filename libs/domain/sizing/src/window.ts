@@ -15,19 +15,23 @@ export function currentRuns(runs: readonly Run[], nowMs: number): Run[] {
     .sort((a, b) => a.finishedAtMs - b.finishedAtMs || cancelled(a) - cancelled(b));
 }
 
-export function byJob(runs: readonly Run[]): Run[][] {
+export function byWorkload(runs: readonly Run[]): Run[][] {
   return [...groupBy(runs, ({ workload }) => workload).values()];
 }
 
-/** Each job's runs from its 60th-latest success onward. A cancelled run says nothing unless it met its cap. */
+/**
+ * Each workload's window: its runs from its 60th-latest success onward. A cancelled run says nothing unless it met its
+ * cap.
+ */
 export function windowsOf(runs: readonly Run[]): Run[][] {
-  return byJob(runs.filter((run) => run.result !== 'cancelled' || mayHaveMetCap(run))).map((job) => {
+  return byWorkload(runs.filter((run) => run.result !== 'cancelled' || mayHaveMetCap(run))).map((own) => {
     let successes = 0;
-    const first = job.findLastIndex((run) => run.result === 'succeeded' && ++successes === WINDOW_SUCCESSES);
-    return first > 0 ? job.slice(first) : job;
+    const first = own.findLastIndex((run) => run.result === 'succeeded' && ++successes === WINDOW_SUCCESSES);
+    return first > 0 ? own.slice(first) : own;
   });
 }
 
+/** Whether a run lacked memory, or may have, and too few successes have followed to show that this is over. */
 export function isOnItsCap(window: readonly Run[]): boolean {
   const latest = window.findLastIndex((run) => classify(run) !== 'clear');
   if (latest < 0) return false;

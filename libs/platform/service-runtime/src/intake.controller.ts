@@ -58,7 +58,10 @@ export class IntakeController {
     }
   }
 
-  /** Leaves a report on the bus, which delivers it again later, and tells the log now and then that its node is too fast. */
+  /**
+   * Leaves a report on the bus, which delivers it again later, and tells the log now and then that its node is too
+   * fast.
+   */
   private async defer(node: string): Promise<never> {
     if (this.throttleNotices.admits(node, performance.now())) {
       const data = { node: clipText(node, limits.idLength), reason: TOO_FAST };

@@ -131,7 +131,10 @@ export class Runtime<State>
     if (result.status === 'appended') await this.follower.reach(result.position, FOLLOW_WITHIN_MS);
   }
 
-  /** Each claim of the lease also reads the log's head, which shows a notification that was lost or a log that was replaced. */
+  /**
+   * Each claim of the lease also reads the log's head, which shows a notification that was lost or a log that was
+   * replaced.
+   */
   private compareWithHead(): void {
     const { head } = this.leadership.lease;
     const { logId, folded } = this.follower;

@@ -28,7 +28,8 @@ class ServiceFailure extends Error {
 
 /**
  * Starts a service afresh whenever the log is no longer the one that it has followed: after an import, a restore or a
- * new id. Nothing that it held in memory survives. Until then the log refuses its reads and writes, which name the old id.
+ * new id. Nothing that it held in memory survives. Until then the log refuses its reads and writes, which name the old
+ * id.
  *
  * If its decider throws, the service is stopped for good: the start rejects or, after it, `ended` does.
  */

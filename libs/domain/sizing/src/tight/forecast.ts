@@ -2,21 +2,29 @@ import { percentile } from '@berth/contracts';
 import type { Input, PastRun } from './history';
 import type { TightParameters } from './parameters';
 
-/** One place where the next peak may lie, as a logarithm. */
+/*
+ * Forecasts a run's peak memory as a kernel density estimate over its nearest neighbours: the past runs whose inputs
+ * are most like its own. Peaks and input sizes are natural logarithms throughout.
+ */
+
+/** The centre and the weight of one kernel: a value near which the next peak may lie. */
 export interface Guess {
   logPeak: number;
   chance: number;
 }
 
-/** Where a run's peak is likely to lie: near one of the guesses, give or take `blur`. */
+/** Where a run's peak is likely to lie: near one of the guesses, give or take `blur`, the kernels' bandwidth. */
 export interface Forecast {
   /** One for each neighbour. */
   guesses: Guess[];
-  /** Above all the others. Its chance is 0 for an input that has been seen. */
+  /**
+   * A guess above all the others, since a new input may need more than any before. Its chance is 0 for a known input.
+   */
   surprise: Guess;
   blur: number;
+  /** The neighbours' mean duration. */
   hours: number;
-  /** Of all the job's runs. */
+  /** The largest peak of all the past runs, neighbours or not. */
   largestLogPeak: number;
 }
 
@@ -33,8 +41,10 @@ export function sumOf<Item>(items: readonly Item[], valueOf: (item: Item) => num
   return sum;
 }
 
-/** One pass over a job's runs. Among equally near ones, the latest win. */
-function survey(
+/**
+ * Finds the nearest runs, whether the input is known, and the largest peak. Among equally near runs, the latest win.
+ */
+function findNeighbours(
   runs: readonly PastRun[],
   input: Input,
   { neighbours, otherInput }: TightParameters,
@@ -58,7 +68,7 @@ function placeFor(distance: number, nearest: readonly Neighbour[]): number {
   return nearest.findLastIndex((other) => other.distance <= distance) + 1;
 }
 
-/** How the peak follows the input among the neighbours, and how widely their inputs vary. */
+/** The slope of peak on input size among the neighbours, by ridge regression, and how widely their inputs vary. */
 function trendOf(nearest: readonly Neighbour[], damping: number): { slope: number; variation: number } {
   const meanOffset = sumOf(nearest, ({ offset }) => offset) / nearest.length;
   const variation = sumOf(nearest, ({ offset }) => (offset - meanOffset) ** 2);
@@ -74,11 +84,12 @@ function deviationOf(guesses: readonly Guess[]): number {
 /** Forecasts a run's peak from the job's past runs with the most similar inputs. There must be at least one. */
 export function forecast(runs: readonly PastRun[], input: Input, parameters: TightParameters): Forecast {
   const { sameDistance, flatWithin, unseenMovement } = parameters;
-  const { nearest, seen, largestLogPeak } = survey(runs, input, parameters);
+  const { nearest, seen, largestLogPeak } = findNeighbours(runs, input, parameters);
   const { slope, variation } = trendOf(nearest, parameters.slopeDamping);
   const gap = Math.min(...nearest.map(({ offset }) => Math.abs(offset)));
 
-  // A job earns a narrow margin by staying flat, over enough runs, and over inputs that vary by more than this gap.
+  // The margins shrink if the peaks have hardly varied, over enough runs, and over inputs that differ from each other
+  // by more than this input differs from the nearest.
   const logPeaks = nearest.map(({ run }) => run.logPeak);
   const movement = largestLogPeak - (percentile(logPeaks, 50) ?? 0);
   const untested = unseenMovement / nearest.length ** 2 + (gap * sameDistance) / (variation + sameDistance);

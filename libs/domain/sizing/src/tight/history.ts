@@ -39,7 +39,7 @@ export function inputOf({ inputKey, inputBytes }: JobInput): Input {
   };
 }
 
-function makeRoom(history: TightHistory): void {
+function evictOldest(history: TightHistory): void {
   for (const [job, runs] of history.jobs) {
     if (history.jobs.size <= KEPT_SHARE * MAX_JOBS && history.runs <= KEPT_SHARE * MAX_RUNS) return;
     history.jobs.delete(job);
@@ -65,5 +65,5 @@ export function learnRun(
   else history.runs += 1;
   jobs.delete(job);
   jobs.set(job, runs);
-  if (jobs.size > MAX_JOBS || history.runs > MAX_RUNS) makeRoom(history);
+  if (jobs.size > MAX_JOBS || history.runs > MAX_RUNS) evictOldest(history);
 }

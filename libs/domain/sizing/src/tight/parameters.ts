@@ -17,7 +17,9 @@ export const tightParameters = {
   /** The movement that is assumed of a job with one run. It falls with the square of their number. */
   unseenMovement: 0.2,
 
-  /** The blur of a past peak: at least this, plus shares of the gap to the nearest input and of the peaks' deviation. */
+  /**
+   * The blur of a past peak: at least this, plus shares of the gap to the nearest input and of the peaks' deviation.
+   */
   leastBlur: 0.0015,
   gapBlur: 0.05,
   deviationBlur: 0.14,

@@ -1,4 +1,6 @@
-import { count, formatBytes, MiB, type JobInput, type Reason } from '@berth/contracts';
+import { count, formatBytes, MiB, type JobInput } from '@berth/contracts';
+import type { View } from '@berth/decider';
+import type { JobSizeReason } from '../reasons';
 import { chanceAbove, forecast, sumOf, type Forecast } from './forecast';
 import { inputOf, type TightHistory } from './history';
 import { tightParameters, type TightParameters } from './parameters';
@@ -50,7 +52,7 @@ function cheapestBytes(expected: Forecast, top: number, killCostOf: (bytes: numb
  * known run. It stays within `capBytes` unless a peak has passed that, and then within twice the largest peak.
  */
 export function tightSize(
-  history: TightHistory,
+  history: View<TightHistory>,
   job: string,
   run: JobInput & { capBytes: number },
   parameters: TightParameters = tightParameters,
@@ -78,7 +80,7 @@ export function tightSize(
   };
 }
 
-export function reasonFor({ runs, expectedBytes }: TightSize): Reason {
+export function reasonFor({ runs, expectedBytes }: TightSize): JobSizeReason {
   const message = `Going by ${count(runs, 'run')} with the nearest inputs, it peaks at up to ${formatBytes(expectedBytes)}.`;
   return { code: 'nearestRuns', message, runs, expectedBytes };
 }

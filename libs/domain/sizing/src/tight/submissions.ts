@@ -8,7 +8,8 @@ import {
   type LogEvent,
   type ProfileView,
 } from '@berth/contracts';
-import { forgetWhere, FULL_BATCH } from '@berth/decider';
+import { forgetWhere, FULL_BATCH, type View } from '@berth/decider';
+import type { JobSizeReason } from '../reasons';
 import type { Profile, SizingState } from '../state';
 import { learnRun, newHistory, type TightHistory } from './history';
 import { reasonFor, tightSize } from './size';
@@ -46,12 +47,15 @@ function isAnswering(state: SizingState, name: string): boolean {
   return (tightProfile(state, name)?.applied.sizing.mode ?? 'off') !== 'off';
 }
 
-/** A profile's name holds no space. */
+/** The key of a workload's history under one profile. It is unambiguous, since a profile's name has no space. */
 function jobKey(profile: string, workload: string): string {
   return `${profile} ${workload}`;
 }
 
-/** A failure may have stopped short of its peak, and a kill below the cap is followed by a retry that will show it. */
+/**
+ * The peak to learn from an outcome, or 0 for none. A failed run may have stopped short of its peak, and one that was
+ * killed below the profile's cap is retried with more memory, which will show the real peak.
+ */
 function shownPeakBytes({ data }: LogEvent<'berth.run.finished'>, limitBytes: number, capBytes: number): number {
   if (data.result === 'succeeded') return data.memoryPeakBytes ?? 0;
   return ranOutOfMemory(data) && limitBytes >= capBytes ? ASSUMED_EXCESS * limitBytes : 0;
@@ -108,7 +112,12 @@ export function evolveTight(state: SizingState, event: LogEvent): void {
   }
 }
 
-function answer(history: TightHistory, { applied, size }: Profile, job: string, submission: Submission): JobSize {
+function answer(
+  history: View<TightHistory>,
+  { applied, size }: View<Profile>,
+  job: string,
+  submission: Submission,
+): JobSize {
   const { workload, profile } = submission;
   const { mode, minMemoryBytes = 0, maxMemoryBytes = Number.MAX_SAFE_INTEGER } = applied.sizing;
   const bounded = (bytes: number): number => Math.min(Math.max(bytes, minMemoryBytes), maxMemoryBytes);
@@ -116,7 +125,7 @@ function answer(history: TightHistory, { applied, size }: Profile, job: string, 
   const learned = tightSize(history, jobKey(profile, workload), { ...submission, capBytes });
   const memoryBytes = bounded(learned?.memoryBytes ?? capBytes);
   const retryBytes = learned && learned.retryMemoryBytes > memoryBytes ? learned.retryMemoryBytes : 2 * memoryBytes;
-  const reason = learned
+  const reason: JobSizeReason = learned
     ? reasonFor(learned)
     : {
         code: 'noHistory',
@@ -133,7 +142,7 @@ function answer(history: TightHistory, { applied, size }: Profile, job: string, 
   };
 }
 
-export function decideTight(state: SizingState): Decision[] {
+export function decideTight(state: View<SizingState>): Decision[] {
   const decisions: Decision[] = [];
   for (const [job, submission] of state.tight.unanswered) {
     if (decisions.length >= FULL_BATCH) break;

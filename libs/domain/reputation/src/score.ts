@@ -1,7 +1,10 @@
 import { REPUTATION_HISTORY, type ReputationView } from '@berth/contracts';
+import type { View } from '@berth/decider';
 import { judgeHistory, type Verdicts } from './blame';
 import type { Entry } from './entry';
 import type { Averages, Node, ReputationPolicy } from './state';
+
+/* A node's score: moving averages over its history, which decay towards their starting values. */
 
 export function startingAverages(atMs: number): Averages {
   return { successGain: 0, failure: 0, thermalSpike: 0, duration: 0, outages: 0, samples: 0, atMs };
@@ -11,7 +14,7 @@ function remaining(elapsedMs: number, { halfLifeMs }: ReputationPolicy): number 
   return 2 ** (-elapsedMs / halfLifeMs);
 }
 
-function healed(averages: Averages, atMs: number, policy: ReputationPolicy): Averages {
+function decayed(averages: Averages, atMs: number, policy: ReputationPolicy): Averages {
   const share = remaining(atMs - averages.atMs, policy);
   return {
     successGain: averages.successGain * share,
@@ -24,8 +27,8 @@ function healed(averages: Averages, atMs: number, policy: ReputationPolicy): Ave
   };
 }
 
-function withEntry(before: Averages, entry: Entry, verdicts: Verdicts, policy: ReputationPolicy): Averages {
-  const averages = healed(before, entry.loggedAtMs, policy);
+function withEntry(before: Averages, entry: View<Entry>, verdicts: Verdicts, policy: ReputationPolicy): Averages {
+  const averages = decayed(before, entry.loggedAtMs, policy);
   if (entry.kind === 'outage') {
     if (entry.culprit === undefined) averages.outages += 1;
     return averages;
@@ -40,7 +43,7 @@ function withEntry(before: Averages, entry: Entry, verdicts: Verdicts, policy: R
   if (entry.thermalSpike !== undefined)
     averages.thermalSpike += weight * (Number(entry.thermalSpike) - averages.thermalSpike);
   if (entry.kind === 'success' && entry.relativeDuration !== undefined) {
-    // Past the point of the full penalty, one huge input would only take longer to forget.
+    // The ratio is capped: beyond the full penalty, one very slow run would only take longer to forget.
     const mostPenalised = 1 + policy.maxSlownessPoints / (policy.slownessPoints || 1);
     averages.duration += weight * (Math.min(entry.relativeDuration, 2 * mostPenalised) - averages.duration);
   }
@@ -48,23 +51,27 @@ function withEntry(before: Averages, entry: Entry, verdicts: Verdicts, policy: R
 }
 
 /** The averages after the node's latest entry, given these verdicts. */
-export function averagesOf({ settled, history }: Node, verdicts: Verdicts, policy: ReputationPolicy): Averages {
-  return history.reduce((averages, entry) => withEntry(averages, entry, verdicts, policy), settled);
+export function averagesOf(
+  { finalAverages, history }: View<Node>,
+  verdicts: Verdicts,
+  policy: ReputationPolicy,
+): Averages {
+  return history.reduce((averages, entry) => withEntry(averages, entry, verdicts, policy), finalAverages);
 }
 
-/** Adds to a node's history. The verdict on the entry that makes room for it becomes final. */
+/** Adds to a node's history. If that is full, its oldest entry goes into the final averages, with its present blame. */
 export function addEntry(node: Node, entry: Entry, policy: ReputationPolicy): void {
   const [oldest] = node.history;
   if (oldest && node.history.length >= REPUTATION_HISTORY) {
     const verdicts = judgeHistory(oldest.kind === 'failure' ? node.history : [], policy);
-    node.settled = withEntry(node.settled, oldest, verdicts, policy);
+    node.finalAverages = withEntry(node.finalAverages, oldest, verdicts, policy);
     node.history.shift();
   }
   node.history.push(entry);
 }
 
 export function partsAt(latest: Averages, atMs: number, policy: ReputationPolicy): ReputationView['parts'] {
-  const { successGain, failure, thermalSpike, duration, outages, samples } = healed(latest, atMs, policy);
+  const { successGain, failure, thermalSpike, duration, outages, samples } = decayed(latest, atMs, policy);
   const slowness = samples < policy.slownessAfter ? 0 : policy.slownessPoints * Math.max(0, duration - 1);
   return {
     success: policy.successPoints * (policy.startingSuccess + successGain),
@@ -90,22 +97,22 @@ function startingScore(policy: ReputationPolicy): number {
 }
 
 /** The score that placement last heard, or assumes. */
-export function publishedScore({ standing }: Node, policy: ReputationPolicy): number {
+export function publishedScore({ standing }: View<Node>, policy: ReputationPolicy): number {
   return standing.score ?? startingScore(policy);
 }
 
 /**
- * Whether a score is worth publishing. Coming halfway back to the starting score always is: otherwise a healed node
+ * Whether a score is worth publishing. Coming halfway back to the starting score always is: otherwise a recovered node
  * would keep the last fraction of a point for ever, and that is enough to rank idle nodes.
  */
-export function hasMoved(node: Node, score: number, policy: ReputationPolicy): boolean {
+export function hasMoved(node: View<Node>, score: number, policy: ReputationPolicy): boolean {
   const published = publishedScore(node, policy);
   const start = startingScore(policy);
   const hasHalved = score !== published && Math.abs(score - start) <= Math.abs(published - start) / 2;
   return hasHalved || Math.abs(score - published) >= policy.materialChange;
 }
 
-/** Roughly when healing alone will next have moved the score materially, if ever. */
+/** Roughly when decay alone will next have moved the score materially, if ever. */
 export function nextDriftMs(node: Node, latest: Averages, nowMs: number, policy: ReputationPolicy): number | undefined {
   for (let halfLives = 1 / 64; halfLives <= 16; halfLives *= 2) {
     const atMs = nowMs + Math.ceil(halfLives * policy.halfLifeMs);

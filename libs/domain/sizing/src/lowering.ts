@@ -1,12 +1,14 @@
 import { classify, type Run } from './run';
 import type { Change, Floor } from './state';
-import { byJob, RUN_LIFE_MS } from './window';
+import { byWorkload, RUN_LIFE_MS } from './window';
+
+/* Finds the lowerings of a memory cap that went too far. */
 
 const STREAK_GROUPS = 3;
 const STREAK_BRANCHES = 2;
 
-/** What shows that a lowering went too far. For a streak, `run` is its first. */
-export interface Offence {
+/** A sign that a cap was lowered too far: a run met the new cap, or `run` began a streak of failures under it. */
+export interface Regression {
   kind: 'metCap' | 'failureStreak';
   run: Run;
 }
@@ -15,13 +17,13 @@ export function isLowering({ from, to }: Change): boolean {
   return to.memoryBytes < from.memoryBytes;
 }
 
-/** The first run of each series of failures that is too widely spread to be one broken change. */
-function streakStarts(job: readonly Run[]): Run[] {
+/** The first run of each streak of failures that spans too many groups and branches to come from one bad commit. */
+function streakStarts(runs: readonly Run[]): Run[] {
   const starts: Run[] = [];
   let streak: Run[] = [];
   const groups = new Set<string>();
   const branches = new Set<string>();
-  for (const run of job) {
+  for (const run of runs) {
     if (run.result === 'succeeded') {
       streak = [];
       groups.clear();
@@ -37,24 +39,26 @@ function streakStarts(job: readonly Run[]): Run[] {
   return starts;
 }
 
-/** The offence that will stay on record the longest, if the lowering went too far. */
-export function offenceOf({ from, to, atMs }: Change, runs: readonly Run[]): Offence | undefined {
+/** The latest sign that a lowering went too far, if there is one. Being the latest, it counts for the longest. */
+export function regressionOf({ from, to, atMs }: Change, runs: readonly Run[]): Regression | undefined {
   const since = runs.filter((run) => run.capBytes === to.memoryBytes && run.finishedAtMs >= atMs);
   const workedBefore = new Set(
     runs.filter((run) => run.capBytes === from.memoryBytes && run.result === 'succeeded').map((run) => run.workload),
   );
-  const streaks = byJob(since.filter((run) => workedBefore.has(run.workload))).flatMap(streakStarts);
-  const offences: Offence[] = [
+  const streaks = byWorkload(since.filter((run) => workedBefore.has(run.workload))).flatMap(streakStarts);
+  const regressions: Regression[] = [
     ...streaks.map((run) => ({ kind: 'failureStreak' as const, run })),
     ...since.filter((run) => classify(run) === 'met').map((run) => ({ kind: 'metCap' as const, run })),
   ];
-  return offences.sort((a, b) => a.run.queuedAtMs - b.run.queuedAtMs).at(-1);
+  return regressions.sort((a, b) => a.run.queuedAtMs - b.run.queuedAtMs).at(-1);
 }
 
-/** Each lowering that went too far makes the cap before it a floor. */
-export function holdsOf(changes: readonly Change[], runs: readonly Run[]): Floor[] {
+/** After a lowering that went too far, the cap before it is a floor for as long as the run that showed it counts. */
+export function floorsAfterLowerings(changes: readonly Change[], runs: readonly Run[]): Floor[] {
   return changes.filter(isLowering).flatMap((lowering) => {
-    const offence = offenceOf(lowering, runs);
-    return offence ? [{ memoryBytes: lowering.from.memoryBytes, untilMs: offence.run.queuedAtMs + RUN_LIFE_MS }] : [];
+    const regression = regressionOf(lowering, runs);
+    return regression
+      ? [{ memoryBytes: lowering.from.memoryBytes, untilMs: regression.run.queuedAtMs + RUN_LIFE_MS }]
+      : [];
   });
 }

@@ -1,18 +1,21 @@
 import { percentile } from '@berth/contracts';
 import { remember } from '@berth/decider';
-import type { Norms, ReputationState, Sample } from './state';
+import type { Baseline, ReputationState, Sample } from './state';
 
-/* What is usual for a workload, so that a node is measured against its peers and not against a constant. */
+/*
+ * Each workload's usual duration and temperature rise, so that a node is compared with other nodes, not with a
+ * constant.
+ */
 
 const MAX_WORKLOADS = 10_000;
 const SAMPLES = 15;
-/** A busy node must not crowd out the peers that it is measured against. */
+/** A busy node must not push out the samples of the other nodes, with which it is compared. */
 const SAMPLES_PER_NODE = 5;
 
-function normsOf({ norms, timeMs }: ReputationState, workload: string): Norms {
-  const known = norms.get(workload) ?? { durationsMs: [], risesC: [], heardAtMs: timeMs };
-  known.heardAtMs = timeMs;
-  remember(norms, workload, known, MAX_WORKLOADS);
+function baselineOf({ baselines, timeMs }: ReputationState, workload: string): Baseline {
+  const known = baselines.get(workload) ?? { durationsMs: [], risesC: [], updatedAtMs: timeMs };
+  known.updatedAtMs = timeMs;
+  remember(baselines, workload, known, MAX_WORKLOADS);
   return known;
 }
 
@@ -27,9 +30,9 @@ function median(samples: Sample[]): number | undefined {
   return percentile(values, 50);
 }
 
-/** Notes a success's duration, and returns it over the typical one on other nodes, if it has run on any. */
+/** Notes a success's duration, and returns it divided by the workload's median on other nodes, if it has run on any. */
 export function compareDuration(state: ReputationState, workload: string, sample: Sample): number | undefined {
-  const { durationsMs } = normsOf(state, workload);
+  const { durationsMs } = baselineOf(state, workload);
   const typicalMs = median(durationsMs.filter(({ node }) => node !== sample.node));
   addSample(durationsMs, sample);
   // Between very short runs, the ratio is mostly noise.
@@ -41,7 +44,7 @@ export function compareDuration(state: ReputationState, workload: string, sample
 
 /** Notes a run's temperature rise, and returns whether it was a spike. */
 export function compareRise(state: ReputationState, workload: string, sample: Sample): boolean {
-  const { risesC } = normsOf(state, workload);
+  const { risesC } = baselineOf(state, workload);
   const usualC = median(risesC.filter(({ node }) => node !== sample.node)) ?? median(risesC) ?? 0;
   addSample(risesC, sample);
   const { spikeAboveC, spikeFactor } = state.policy;
