@@ -1,6 +1,7 @@
 import js from '@eslint/js';
 import nx from '@nx/eslint-plugin';
 import { defineConfig } from 'eslint/config';
+import { createNodeResolver, importX } from 'eslint-plugin-import-x';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
@@ -34,6 +35,11 @@ function boundaries(allow) {
 }
 
 const impure = 'A decider must give the same answer on replay: take the time, or a seed, as an argument.';
+
+const currentDate = { selector: 'NewExpression[callee.name="Date"][arguments.length=0]', message: impure };
+
+const placement = 'libs/domain/placement/src';
+const ownKind = "Only a workload's own folder knows its kind. Add what you need to `Kind`, and ask `kindOf(workload)`.";
 
 export default defineConfig(
   { ignores: ['**/dist', '.cache', '.nx'] },
@@ -76,9 +82,34 @@ export default defineConfig(
         { object: 'Date', property: 'now', message: impure },
         { object: 'Math', property: 'random', message: impure },
       ],
+      'no-restricted-syntax': ['error', currentDate],
+    },
+  },
+  {
+    files: [`${placement}/**/*.ts`],
+    ignores: ['**/*.test.ts'],
+    plugins: { 'import-x': importX },
+    settings: {
+      'import-x/extensions': ['.ts'],
+      'import-x/resolver-next': [createNodeResolver({ extensions: ['.ts'] })],
+    },
+    rules: { 'import-x/no-cycle': ['error', { ignoreExternal: true }] },
+  },
+  {
+    files: [`${placement}/*/**/*.ts`],
+    // The files at the top, and these, list the parts that there are.
+    ignores: [
+      '**/*.test.ts',
+      `${placement}/workloads/{job/**,service/**,kinds.ts}`,
+      `${placement}/cycle/remedies/index.ts`,
+    ],
+    rules: {
       'no-restricted-syntax': [
         'error',
-        { selector: 'NewExpression[callee.name="Date"][arguments.length=0]', message: impure },
+        currentDate,
+        { selector: 'MemberExpression[property.name="kind"]', message: ownKind },
+        { selector: 'BinaryExpression > MemberExpression[property.name="job"]', message: ownKind },
+        { selector: 'ImportDeclaration[source.value=/\\u002F(job|service)(\\u002F|$)/]', message: ownKind },
       ],
     },
   },

@@ -23,13 +23,13 @@ export function checkBooks({ log, placement }: World): void {
 
 /** The nodes where a plain run of a workload would fit, worked out by a scan of the ledger. */
 function nodesWithRoom({ log, placement }: World, workload): string[] {
-  const { nodes, profiles, profileRuns, runs } = placement.state;
+  const { nodes, profiles, accounts, runs } = placement.state;
   const template = workload.roll?.halted ? workload.roll.from.template : workload.spec.template;
   const { size, gpu, nodeLabels = {}, maxPerNode = Infinity, launch } = template;
   const limits = size.profile ? profiles.get(size.profile)?.size : size;
   // Sizing may have answered with more than the profile's cap.
   if (!limits || workload.sizing?.answer?.memoryBytes > limits.memoryBytes) return [];
-  if ((profileRuns.get(size.profile)?.size ?? 0) >= (limits.slots ?? Infinity)) return [];
+  if ((accounts.get(`slots/${size.profile}`)?.size ?? 0) >= (limits.slots ?? Infinity)) return [];
 
   return [...nodes.values()]
     .filter(({ described }) => described)

@@ -4,13 +4,13 @@ import { clearTimer, dueBy, newTimers, nextDueMs, setTimer, type Timers } from '
 import type { View } from './view';
 
 /** What a decider must look at: the things that changed, and the things whose time has come. */
-export interface Agenda {
+export interface Agenda<Extra = unknown> {
   /** The position of each key's latest change. */
   changed: Map<string, number>;
-  reminders: Timers<{ position: number }>;
+  reminders: Timers<{ position: number } & Extra>;
 }
 
-export function newAgenda(): Agenda {
+export function newAgenda<Extra = unknown>(): Agenda<Extra> {
   return { changed: new Map(), reminders: newTimers() };
 }
 

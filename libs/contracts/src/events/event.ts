@@ -3,6 +3,7 @@ import { commandKinds, reportKinds, type CommandType, type ReportType } from '..
 import { observationSchemas } from './observations';
 import { operatorSchemas } from './operator';
 import { placementSchemas } from './placement';
+import type { reasonCodes, ReasonOf } from './reason-codes';
 import { reportSchemas } from './reports';
 import { reputationSchemas } from './reputation';
 import { sizingSchemas } from './sizing';
@@ -25,9 +26,11 @@ export const decisionTypesOf = {
   sizing: Object.keys(sizingSchemas),
 } as Record<ServiceName, DecisionType[]>;
 
+type WithOwnReason<T extends EventType> = T extends keyof typeof reasonCodes ? { reason: ReasonOf<T> } : unknown;
+
 /** An event before the log has given it a place. A report names the node whose subject it came on. */
 export type Draft<T extends EventType = EventType> = {
-  [K in T]: { type: K; data: DataOf<K> } & (K extends ReportType ? { node: string } : unknown);
+  [K in T]: { type: K; data: DataOf<K> & WithOwnReason<K> } & (K extends ReportType ? { node: string } : unknown);
 }[T];
 
 export type Decision = Draft<DecisionType>;
@@ -35,14 +38,14 @@ export type Decision = Draft<DecisionType>;
 /** An event as a decider sees it. `timeMs` is when the log recorded it, and never decreases. */
 export type LogEvent<T extends EventType = EventType> = Draft<T> & { position: number; timeMs: number };
 
-export function isReport<E extends Draft>(event: E): event is E & Draft<ReportType> {
+export function isReport<E extends { type: EventType }>(event: E): event is E & Draft<ReportType> {
   return Object.hasOwn(reportKinds, event.type);
 }
 
-export function isCommand<E extends Draft>(event: E): event is E & Draft<CommandType> {
+export function isCommand<E extends { type: EventType }>(event: E): event is E & Draft<CommandType> {
   return Object.hasOwn(commandKinds, event.type);
 }
 
-export function isDecision<E extends Draft>(event: E): event is E & Decision {
+export function isDecision<E extends { type: EventType }>(event: E): event is E & Decision {
   return Object.hasOwn(decisionSchemas, event.type);
 }

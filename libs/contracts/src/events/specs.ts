@@ -31,7 +31,15 @@ export type Launch = z.infer<typeof launch>;
  * Beside a module, `command` is both its argument list and the native program for nodes without wasm. Beside an image
  * it names a program inside that image, which must never start on the host.
  */
-export function runtimesOf({ command, image, wasm }: Launch): Runtime[] {
+export function runtimesOf({
+  command,
+  image,
+  wasm,
+}: {
+  command?: readonly string[];
+  image?: string;
+  wasm?: string;
+}): Runtime[] {
   const runtimes: Runtime[] = [];
   if (wasm !== undefined) runtimes.push('wasm');
   if (image !== undefined) runtimes.push('container');

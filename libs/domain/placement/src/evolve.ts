@@ -1,18 +1,16 @@
-import { changePolicy, isReport, type EventType, type LogEvent } from '@berth/contracts';
+import { changePolicy, isReport, type LogEvent } from '@berth/contracts';
 import { noteChange, takeDue } from '@berth/decider';
-import { noteProspects, noteWorkload } from './attention';
-import { evolveCopies } from './copies/evolve';
-import { evolveFamiliarity } from './familiarity';
-import { indexLabels, reindex } from './indexing';
-import { evolveJobDeleted, evolveJobFinished, evolveSubmitted } from './jobs';
-import { evolveHeard, evolveLiveness, evolveSilent } from './liveness';
-import { evolveDrained, evolveMaintenance } from './maintenance';
-import { evolveOverride, evolveReputation, evolveTelemetry, forgetNode } from './nodes';
-import { evolvePause } from './pauses';
-import { evolveProfileApplied, evolveProfileDeleted, evolveProfileResized } from './profiles';
-import { evolveDequeued, evolveReserved, evolveWaiting, watchWait } from './queue';
-import { evolveResizeApplied, evolveResized } from './resizing';
-import { evolveAhead, evolveIdentified } from './restore';
+import { evolveFamiliarity } from './fleet/familiarity';
+import { indexLabels, reindex } from './fleet/indexing';
+import { evolveHeard, evolveLiveness, evolveSilent } from './fleet/liveness';
+import { evolveDrained, evolveMaintenance } from './fleet/maintenance';
+import { evolveOverride, evolveReputation, evolveTelemetry, forgetNode } from './fleet/nodes';
+import { evolvePause } from './fleet/pauses';
+import { evolveAhead, evolveIdentified } from './fleet/restore';
+import { endHold } from './ledger/holds';
+import { evolveDequeued, evolveReserved, evolveWaiting } from './queue/evolve';
+import { watchWait } from './queue/waits';
+import { markDirty, wake } from './queue/wakeups';
 import {
   evolveAssigned,
   evolveFinished,
@@ -21,20 +19,14 @@ import {
   evolveStarted,
   evolveUnassigned,
   forgetRun,
-} from './runs';
-import {
-  evolveHalted,
-  evolveServiceApplied,
-  evolveServiceDeleted,
-  evolveServiceRemoved,
-  watchProofs,
-} from './services';
-import type { State } from './state';
-import { evolveSized } from './tight';
+} from './runs/evolve';
+import { evolveResizeApplied, evolveResized } from './runs/resizing';
+import type { Evolvers, State } from './state';
+import { evolveCopies } from './workloads/job/copies/evolve';
+import { kindOf, kinds } from './workloads/kinds';
+import { evolveProfileApplied, evolveProfileDeleted, evolveProfileResized } from './workloads/profiles';
 
-type Slice<Type extends EventType> = (state: State, event: LogEvent<Type>) => void;
-
-const slices: { [Type in EventType]?: Slice<Type> } = {
+const evolvers: Evolvers = {
   'berth.log.identified': evolveIdentified,
   'berth.policy.applied': evolvePolicy,
 
@@ -56,14 +48,6 @@ const slices: { [Type in EventType]?: Slice<Type> } = {
   'berth.profile.resized': evolveProfileResized,
   'berth.profile.deleted': evolveProfileDeleted,
 
-  'berth.service.applied': evolveServiceApplied,
-  'berth.service.halted': evolveHalted,
-  'berth.service.deleted': evolveServiceDeleted,
-  'berth.service.removed': evolveServiceRemoved,
-  'berth.job.submitted': evolveSubmitted,
-  'berth.job.sized': evolveSized,
-  'berth.job.deleted': evolveJobDeleted,
-  'berth.job.finished': evolveJobFinished,
   'berth.workload.waiting': evolveWaiting,
   'berth.workload.reserved': evolveReserved,
   'berth.workload.dequeued': evolveDequeued,
@@ -81,18 +65,18 @@ const slices: { [Type in EventType]?: Slice<Type> } = {
     evolvePause(state, event);
   },
 };
+for (const kind of kinds) Object.assign(evolvers, kind.evolvers);
 
 export function evolve(state: State, event: LogEvent): void {
   expire(state, event.timeMs);
-  (slices[event.type] as Slice<EventType> | undefined)?.(state, event);
+  (evolvers[event.type] as typeof evolve | undefined)?.(state, event);
   if (isReport(event)) evolveHeard(state, event.node, event);
   evolveCopies(state, event);
 }
 
 function expire(state: State, timeMs: number): void {
-  const { nodes, runs, workloads, vacancies, pauses } = state.expiries;
-  for (const key of takeDue(vacancies, timeMs)) state.vacancies.delete(key);
-  for (const id of takeDue(pauses, timeMs)) state.pauses.delete(id);
+  const { nodes, runs, workloads, holds } = state.expiries;
+  for (const id of takeDue(holds, timeMs)) endHold(state, id);
   for (const id of takeDue(runs, timeMs)) forgetRun(state, id);
   for (const key of takeDue(workloads, timeMs)) state.workloads.delete(key);
   for (const id of takeDue(nodes, timeMs)) forgetNode(state, id);
@@ -105,9 +89,9 @@ function evolvePolicy(state: State, event: LogEvent<'berth.policy.applied'>): vo
   for (const node of state.nodes.values()) reindex(state, node, event);
   for (const id of state.silence.nodes) noteChange(state.agendas.nodes, id, event);
   for (const workload of state.workloads.values()) {
-    noteWorkload(state, workload.key, event);
+    markDirty(state, workload.key, event);
     watchWait(state, workload, event);
-    if (workload.kind === 'service') watchProofs(state, workload, event);
+    kindOf(workload).policyChanged?.(state, workload, event);
   }
-  noteProspects(state, event);
+  wake(state, { on: 'configuration' }, event);
 }

@@ -1,8 +1,8 @@
-export { agreedHoldings, compareHoldings, unconfirmedCommands } from './holdings';
-export { isObserver } from './indexing';
+export { isObserver } from './fleet/node';
+export { aheadReason } from './fleet/restore';
 export { decideWatched, placement } from './placement';
+export { explainRun, explainWait } from './queries/explain';
+export { agreedHoldings, compareHoldings, unconfirmedCommands } from './queries/holdings';
+export { preview } from './queries/preview';
+export { projectPlacement } from './queries/views';
 export type { State as PlacementState } from './state';
-export { projectPlacement } from './views';
-export { explainRun, explainWait } from './explain';
-export { preview } from './preview';
-export { aheadReason } from './restore';

@@ -1,50 +1,52 @@
 import type { Decision } from '@berth/contracts';
 import { dueKeys, nextReminderMs, settleAgenda, type Decider } from '@berth/decider';
-import { decideGivingWay } from './copies/give-way';
-import { decideReviews } from './copies/review';
-import { decideDeadlines } from './deadlines';
+import { runCycle } from './cycle/cycle';
+import { Plan, type SearchResult } from './cycle/plan';
 import { evolve } from './evolve';
-import { decideLiveness, decideMassSilence } from './liveness';
-import { decideDrain } from './maintenance';
-import { Pass } from './pass';
+import { decideLiveness, decideMassSilence } from './fleet/liveness';
+import { decideDrain } from './fleet/maintenance';
+import { decideDeadlines } from './runs/deadlines';
+import { Strays } from './runs/strays';
 import { sumBookings } from './search/fleet';
-import { initialState, type State } from './state';
-import { decideStrays } from './strays';
-import { decideWorkloads } from './turns';
+import { initialState, type State, type StateView } from './state';
+import { stopFutileExtras } from './workloads/job/copies/give-way';
+import { decideReviews } from './workloads/job/copies/review';
 
-function decideNodes(pass: Pass): void {
-  const due = dueKeys(pass.state.agendas.nodes, pass.nowMs);
-  for (const node of due.flatMap((id) => pass.state.nodes.get(id) ?? [])) {
-    if (pass.full) return;
-    decideLiveness(pass, node);
-    decideStrays(pass, node);
-    decideDrain(pass, node);
+function decideNodes(plan: Plan): void {
+  const { agendas, nodes } = plan.state;
+  const due = dueKeys(agendas.nodes, plan.nowMs);
+  const strays = new Strays(plan);
+  for (const node of due.flatMap((id) => nodes.get(id) ?? [])) {
+    if (plan.full) return;
+    decideLiveness(plan, node);
+    strays.decide(node);
+    decideDrain(plan, node);
   }
-  if (due.length > 0) decideMassSilence(pass);
+  if (due.length > 0 || dueKeys(agendas.silence, plan.nowMs).length > 0) decideMassSilence(plan);
 }
 
-export function runPass(pass: Pass): Decision[] {
-  decideNodes(pass);
-  decideDeadlines(pass);
-  decideWorkloads(pass);
-  decideGivingWay(pass);
-  decideReviews(pass);
-  return pass.decisions;
-}
-
-/** `decide`, with a call at the moment when each search ends. Benchmarks time the choice of a node by it. */
-export function decideWatched(state: State, nowMs: number, onSearched: () => void): Decision[] {
-  return runPass(new Pass(state, nowMs, onSearched));
+/** One pass, with a call at the end of each search for a node. `explain` and the benchmarks listen to that. */
+export function decideWatched(
+  state: StateView,
+  nowMs: number,
+  onSearched?: (result: SearchResult) => void,
+): Decision[] {
+  const plan = new Plan(state, nowMs, onSearched);
+  decideNodes(plan);
+  decideDeadlines(plan);
+  const turns = runCycle(plan, ({ workload }) => stopFutileExtras(plan, workload));
+  decideReviews(plan, turns);
+  return plan.commit();
 }
 
 /** Turns the difference between what is wanted and what runs into commands. It alone books capacity. */
 export const placement: Decider<State> = {
   name: 'placement',
   version: 3,
-  stateVersion: 3,
+  stateVersion: 4,
   initial: initialState,
   evolve,
-  decide: (state: State, nowMs) => runPass(new Pass(state, nowMs)),
+  decide: (state, nowMs) => decideWatched(state, nowMs),
   settle: ({ agendas, fleet }, pass) => {
     for (const agenda of Object.values(agendas)) settleAgenda(agenda, pass);
     // This only saves later passes work: each sees every booking either way, and `evolve` reads none from the trees.

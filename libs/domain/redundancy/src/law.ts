@@ -1,3 +1,5 @@
+import type { View } from '@berth/decider';
+
 /*
  * Learns how long tasks take from runs of which many were stopped early, and so only say "longer than this". It is the
  * life-table form of the Kaplan-Meier estimate, over bins about 6% wide.
@@ -62,7 +64,7 @@ export class Law {
   private readonly chances = [1];
 
   constructor(
-    { bins, runs }: Tally,
+    { bins, runs }: View<Tally>,
     private readonly unit = 1,
   ) {
     const keys = bins.size > 0 ? [...bins.keys()] : [Math.floor(binOf(unit))];

@@ -1,4 +1,5 @@
 import { layerSizes, type Network, type StateEncoding } from '@berth/contracts';
+import type { View } from '@berth/decider';
 import { Perceptron } from './perceptron';
 import type { Cluster, Job, Policy } from './policy';
 
@@ -32,7 +33,7 @@ export function describeState(encoding: StateEncoding, job: Job, cluster: Cluste
 
 export function standardise(
   state: readonly number[],
-  { means, deviations }: Pick<Network, 'means' | 'deviations'>,
+  { means, deviations }: Pick<View<Network>, 'means' | 'deviations'>,
 ): number[] {
   return state.map((figure, at) => {
     const standard = (figure - (means[at] ?? 0)) / (deviations[at] ?? 1);
@@ -50,7 +51,7 @@ export function bestAction(values: ArrayLike<number>): number {
 }
 
 /** Follows a trained Q-network, and never explores. */
-export function learned(network: Network): Policy {
+export function learned(network: View<Network>): Policy {
   const values = new Perceptron(layerSizes(network.state), Float64Array.from(network.weights));
   return {
     waitsForExtras: false,

@@ -1,17 +1,16 @@
 import type { Gpu, GpuShare, Labels, Resources, Runtime } from '@berth/contracts';
-import type { Override, Seniority } from '../state';
+import type { Availability, Override } from '../fleet/node';
+import type { Amounts } from '../ledger/amounts';
+import type { Seniority } from '../queue/seniority';
 
 export const WHOLE_GPU = 1000;
-
-export type Availability =
-  'ready' | 'suspect' | 'lost' | 'ahead' | 'returning' | 'cordoned' | 'quarantined' | 'observing';
 
 /** What the nodes of one pool have in common, so that it is checked once for all of them. */
 export interface Traits {
   key: string;
   availability: Availability;
-  runtimes: Runtime[];
-  gpuModels: string[];
+  runtimes: readonly Runtime[];
+  gpuModels: readonly string[];
   /** Only the labels that some workload or rule mentions. */
   labels: Labels;
 }
@@ -27,29 +26,24 @@ export interface Device extends Gpu {
   freeMillis: number;
 }
 
-/** A node as the search sees it. It is never changed in place, so a pass can book on a copy and caches stay true. */
+/** A node as the search sees it. It is never changed in place, so a plan can book on a copy and caches stay true. */
 export interface Candidate {
   id: string;
   traits: Traits;
   /** When empty, within the policy's fill limit. */
   usable: Room;
   free: Room;
-  /** What would be free once every job here had ended. */
+  /** What would be free once all but its lasting runs had ended. */
   attainable: Resources;
-  devices: Device[];
-  ports: number[];
+  devices: readonly Device[];
+  ports: readonly number[];
   runs: number;
   reputation: number;
   probation: 'no' | 'open' | 'taken';
-  /** Only ever set on a pass's copy, since a pause ends with time. */
+  /** Only ever set on a plan's copy, since a pause ends with time. */
   paused: boolean;
-  overrides: Override[];
+  overrides: readonly Override[];
   reservedFor: Seniority | undefined;
-}
-
-export interface Booking extends Resources {
-  gpus?: GpuShare[];
-  port?: number;
 }
 
 export function roomOf({ cpuMillis, memoryBytes }: Resources, devices: readonly Device[]): Room {
@@ -74,7 +68,7 @@ export function afterTaking(devices: readonly Device[], shares: readonly GpuShar
   });
 }
 
-function shift(node: Candidate, { cpuMillis, memoryBytes, gpus }: Booking, sign: 1 | -1): Candidate {
+function shift(node: Candidate, { cpuMillis, memoryBytes, gpus }: Amounts, sign: 1 | -1): Candidate {
   const devices = gpus ? afterTaking(node.devices, gpus, sign) : node.devices;
   const left = {
     cpuMillis: node.free.cpuMillis - sign * cpuMillis,
@@ -83,19 +77,19 @@ function shift(node: Candidate, { cpuMillis, memoryBytes, gpus }: Booking, sign:
   return { ...node, devices, free: roomOf(left, devices) };
 }
 
-export function withRun(node: Candidate, booking: Booking): Candidate {
-  const next = shift(node, booking, 1);
+export function withRun(node: Candidate, amounts: Amounts): Candidate {
+  const next = shift(node, amounts, 1);
   next.runs += 1;
-  if (booking.port !== undefined) next.ports = [...node.ports, booking.port];
+  if (amounts.port !== undefined) next.ports = [...node.ports, amounts.port];
   if (node.probation === 'open') next.probation = 'taken';
   return next;
 }
 
-export function withoutRun(node: Candidate, booking: Booking): Candidate {
+export function withoutRun(node: Candidate, amounts: Amounts): Candidate {
   return {
-    ...shift(node, booking, -1),
+    ...shift(node, amounts, -1),
     runs: node.runs - 1,
-    ports: node.ports.filter((port) => port !== booking.port),
+    ports: node.ports.filter((port) => port !== amounts.port),
   };
 }
 

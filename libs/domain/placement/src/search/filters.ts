@@ -1,5 +1,6 @@
 import type { GpuRequest } from '@berth/contracts';
-import { bySeniority } from '../seniority';
+import type { View } from '@berth/decider';
+import { bySeniority } from '../queue/seniority';
 import { WHOLE_GPU, type Candidate, type Room, type Traits } from './candidate';
 import { allowsModel, canServe } from './gpus';
 import type { Shape } from './mix';
@@ -45,7 +46,7 @@ const hasCpu: Filter<Room> = ({ cpuMillis: freeMillis }, { limits: { cpuMillis: 
 const hasMemory: Filter<Room> = ({ memoryBytes: freeBytes }, { limits: { memoryBytes: wantedBytes } }) =>
   wantedBytes <= freeBytes ? undefined : { code: 'insufficientMemory', freeBytes, wantedBytes };
 
-function gpuMillisFor(room: Room, { millis }: GpuRequest): number {
+function gpuMillisFor(room: Room, { millis }: View<GpuRequest>): number {
   return millis === WHOLE_GPU ? room.wholeGpus * WHOLE_GPU : room.gpuMillis;
 }
 
@@ -88,8 +89,8 @@ const suitsAnExtra: Filter<Candidate> = (node, { refuseExtra }) => refuseExtra?.
 /* Filters come in three lists by what they look at, so that one check can refuse a whole pool or branch. */
 
 /** Whether such nodes could ever take the request, were they ready. */
-export const refuseKind = firstRefusal([hasLabels, hasRuntime, hasGpuModel]);
-export const refuseTraits = firstRefusal([isReady, refuseKind]);
+export const refuseSort = firstRefusal([hasLabels, hasRuntime, hasGpuModel]);
+export const refuseTraits = firstRefusal([isReady, refuseSort]);
 export const refuseRoom = firstRefusal([hasCpu, hasMemory, hasGpus]);
 const refuseOwn = firstRefusal([
   hasSuitableDevices,

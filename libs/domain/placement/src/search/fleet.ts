@@ -1,4 +1,5 @@
 import { groupBy } from '@berth/contracts';
+import type { View } from '@berth/decider';
 import type { Candidate, Traits } from './candidate';
 import { put, withBookings, type Branch } from './tree';
 
@@ -60,13 +61,15 @@ export function sumBookings({ pools, rebooked }: Pick<FleetIndex, 'pools' | 'reb
   rebooked.clear();
 }
 
-/** The fleet as one pass sees it: the index, plus what the pass has booked so far. The index is left as it was. */
+export type FleetView = Omit<Fleet, 'replace'>;
+
+/** The fleet as one plan sees it: the index, plus what the plan has booked so far. The index is left as it was. */
 export class Fleet {
   private readonly changed = new Map<string, Candidate>();
   private readonly rebooked: Map<string, Candidate>;
   private copiedPools: Map<string, Pool> | undefined;
 
-  constructor(private readonly index: FleetIndex) {
+  constructor(private readonly index: View<FleetIndex>) {
     this.rebooked = new Map(index.rebooked);
   }
 

@@ -1,21 +1,21 @@
 import { canonicalJson } from '../same-json';
 import type { Candidate } from './candidate';
-import { refuseKind, refuseRoom } from './filters';
-import type { Fleet, FleetIndex, Pool } from './fleet';
+import { refuseSort, refuseRoom } from './filters';
+import type { FleetView, FleetIndex, Pool } from './fleet';
 import { suits } from './gpus';
 import type { Request } from './request';
 import type { Branch } from './tree';
 
 /* Questions about what nodes could hold if they were empty, rather than what they have room for now. */
 
-function suitablePools(fleet: Fleet, request: Request, among: 'ready' | 'all'): Pool[] {
+function suitablePools(fleet: FleetView, request: Request, among: 'ready' | 'all'): Pool[] {
   return [...fleet.pools()].filter(
-    ({ traits }) => (among === 'all' || traits.availability === 'ready') && !refuseKind(traits, request),
+    ({ traits }) => (among === 'all' || traits.availability === 'ready') && !refuseSort(traits, request),
   );
 }
 
 /** The nodes that could hold the request, found as they are asked for. */
-export function* holders(fleet: Fleet, request: Request, among: 'ready' | 'all'): Generator<Candidate> {
+export function* holders(fleet: FleetView, request: Request, among: 'ready' | 'all'): Generator<Candidate> {
   const { gpu } = request;
   const pending: (Branch | undefined)[] = suitablePools(fleet, request, among).map(({ root }) => root);
   while (pending.length > 0) {
@@ -29,16 +29,16 @@ export function* holders(fleet: Fleet, request: Request, among: 'ready' | 'all')
   }
 }
 
-function kindOf({ traits: { runtimes, labels }, devices }: Candidate): string {
+function sortOf({ traits: { runtimes, labels }, devices }: Candidate): string {
   return canonicalJson([runtimes, labels, devices.map(({ model, memoryBytes }) => [model, memoryBytes])]);
 }
 
 function isAlike(a: Candidate, b: Candidate): boolean {
-  return (a.traits === b.traits && a.devices.length + b.devices.length === 0) || kindOf(a) === kindOf(b);
+  return (a.traits === b.traits && a.devices.length + b.devices.length === 0) || sortOf(a) === sortOf(b);
 }
 
 /** Whether a node might hold something that none in the index could. It is compared with few, so it may err on that side. */
-export function isNewKind({ candidates, pools }: FleetIndex, node: Candidate): boolean {
+export function isNewSort({ candidates, pools }: FleetIndex, node: Candidate): boolean {
   if (node.traits.runtimes.length === 0) return false;
   const before = candidates.get(node.id);
   let branch = pools.get(node.traits.key)?.root;
@@ -48,21 +48,21 @@ export function isNewKind({ candidates, pools }: FleetIndex, node: Candidate): b
   return ![before, branch?.nodes.find(covers)].some((other) => other && covers(other) && isAlike(other, node));
 }
 
-/** Replicas do not finish, so a node is worth waiting for only if the request fits in what they leave. */
+/** Lasting runs do not finish, so a node is worth waiting for only if the request fits in what they leave. */
 export function isAttainable({ attainable }: Candidate, { limits }: Request): boolean {
   return limits.cpuMillis <= attainable.cpuMillis && limits.memoryBytes <= attainable.memoryBytes;
 }
 
 /** Whether a ready node that the task has not failed on is worth waiting for. */
-export function hasUntriedHolder(fleet: Fleet, request: Request): boolean {
+export function hasUntriedHolder(fleet: FleetView, request: Request): boolean {
   for (const node of holders(fleet, request, 'ready')) {
     if (!request.shunned.includes(node.id) && isAttainable(node, request)) return true;
   }
   return false;
 }
 
-/** The most memory, up to `wantedBytes`, that some ready node could give the request once its jobs had ended. */
-export function largestMemoryBytes(fleet: Fleet, request: Request, wantedBytes: number): number {
+/** The most memory, up to `wantedBytes`, that some ready node could give the request once all but its lasting runs had ended. */
+export function largestMemoryBytes(fleet: FleetView, request: Request, wantedBytes: number): number {
   let largestBytes = request.limits.memoryBytes;
   const ceilingBytes = Math.max(...suitablePools(fleet, request, 'ready').map(({ root }) => root.usable.memoryBytes));
   for (const { attainable } of holders(fleet, request, 'ready')) {

@@ -1,6 +1,7 @@
 import { compareText, type Policy } from '@berth/contracts';
+import type { View } from '@berth/decider';
 import type { Candidate, Traits } from './candidate';
-import type { Fleet } from './fleet';
+import type { FleetView } from './fleet';
 import type { Mix } from './mix';
 import { PackStrategy } from './pack';
 import type { Request } from './request';
@@ -34,8 +35,8 @@ export type ScoreParts = Partial<
 >;
 
 export interface Circumstances {
-  fleet: Fleet;
-  policy: Policy['placement'];
+  fleet: FleetView;
+  policy: View<Policy['placement']>;
   mix: Mix;
   nowMs: number;
 }

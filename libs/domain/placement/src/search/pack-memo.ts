@@ -18,16 +18,16 @@ export interface Leaf {
 }
 
 /** A branch's best node for one shape. It holds for as long as the tree still has that very branch. */
-export interface Shadow extends Best {
+export interface BranchBest extends Best {
   branch: Branch;
-  children: readonly (Shadow | undefined)[];
+  children: readonly (BranchBest | undefined)[];
 }
 
 export interface ShapeMemo {
   /** By group, and NaN until it is first asked for. */
   points: number[];
   /** By pool. */
-  shadows: Map<string, Shadow>;
+  bests: Map<string, BranchBest>;
 }
 
 /** The scores under one mix. Mixes, nodes and branches never change in place, so this cannot alter a decision. */
@@ -57,7 +57,7 @@ export class PackMemo {
   shapeOf(shape: Shape): ShapeMemo {
     const key = shapeKey(shape);
     let known = this.shapes.get(key);
-    if (!known) this.shapes.set(key, (known = { points: [], shadows: new Map() }));
+    if (!known) this.shapes.set(key, (known = { points: [], bests: new Map() }));
     return known;
   }
 

@@ -1,10 +1,11 @@
 import type { GpuRequest, GpuShare } from '@berth/contracts';
+import type { View } from '@berth/decider';
 import { afterTaking, freeGpuMillis, WHOLE_GPU, type Candidate, type Device, type Traits } from './candidate';
 import { hasRoom } from './filters';
-import type { Fleet } from './fleet';
+import type { FleetView } from './fleet';
 import { canServe, sharesOf, tightestDevices } from './gpus';
 import type { Mix, Shape } from './mix';
-import { column, PackMemo, ROW_LENGTH, type Shadow, type ShapeMemo } from './pack-memo';
+import { column, PackMemo, ROW_LENGTH, type BranchBest, type ShapeMemo } from './pack-memo';
 import { scarcityScores } from './scarcity';
 import { bounded, POINTS_PER_GPU } from './scores';
 import type { Stranding } from './stranding';
@@ -13,7 +14,7 @@ import { better, NO_BEST, type Best, type Branch } from './tree';
 
 /** What each GPU left free adds to the cost, so that near ties go to the fuller node. */
 const TIGHTNESS = 0.001;
-const NO_CHILDREN: readonly Shadow[] = [];
+const NO_CHILDREN: readonly BranchBest[] = [];
 
 interface Fit {
   points: number;
@@ -27,13 +28,13 @@ export class PackStrategy implements Strategy {
   readonly scarcity: (traits: Traits) => number;
   private readonly memo: PackMemo;
   private readonly known: ShapeMemo;
-  /** The shadows of the branches that a search may ask about next. */
-  private readonly frontier = new Map<Branch, Shadow>();
+  /** The best nodes of the branches that a search may ask about next. */
+  private readonly frontier = new Map<Branch, BranchBest>();
 
   constructor(
     private readonly shape: Shape,
     mix: Mix,
-    fleet: Fleet,
+    fleet: FleetView,
   ) {
     this.memo = PackMemo.of(mix);
     this.known = this.memo.shapeOf(shape);
@@ -46,10 +47,10 @@ export class PackStrategy implements Strategy {
 
   /** A search asks about a pool's root first, and after that only about the children of what it has asked about. */
   ceiling(branch: Branch, { key }: Traits): Best {
-    let shadow = this.frontier.get(branch);
-    if (!shadow) this.known.shadows.set(key, (shadow = this.shade(branch, this.known.shadows.get(key))));
-    for (const child of shadow.children) if (child) this.frontier.set(child.branch, child);
-    return shadow;
+    let best = this.frontier.get(branch);
+    if (!best) this.known.bests.set(key, (best = this.bestOf(branch, this.known.bests.get(key))));
+    for (const child of best.children) if (child) this.frontier.set(child.branch, child);
+    return best;
   }
 
   devices(node: Candidate): GpuShare[] | undefined {
@@ -76,13 +77,13 @@ export class PackStrategy implements Strategy {
     return (points[group] = bestFit(member, this.shape, this.strandedOn(member), this.memo.stranding).points);
   }
 
-  private shade(branch: Branch, before: Shadow | undefined): Shadow {
+  private bestOf(branch: Branch, before: BranchBest | undefined): BranchBest {
     if (before?.branch === branch) return before;
     let best = NO_BEST;
-    let children: Shadow['children'] = NO_CHILDREN;
+    let children: BranchBest['children'] = NO_CHILDREN;
     if (hasRoom(branch.free, this.shape)) {
       if (branch.nodes.length > 0) best = this.bestOfLeaf(branch);
-      else children = branch.children.map((child, slot) => child && this.shade(child, before?.children[slot]));
+      else children = branch.children.map((child, slot) => child && this.bestOf(child, before?.children[slot]));
       for (const child of children) if (child) best = better(best, child);
     }
     return { points: best.points, id: best.id, branch, children };
@@ -109,7 +110,7 @@ export class PackStrategy implements Strategy {
   }
 }
 
-function devicesFor(devices: readonly Device[], gpu: GpuRequest, freeMillis: number | undefined): GpuShare[] {
+function devicesFor(devices: readonly Device[], gpu: View<GpuRequest>, freeMillis: number | undefined): GpuShare[] {
   const chosen = devices.find((device) => device.freeMillis === freeMillis && canServe(device, gpu));
   return chosen ? sharesOf([chosen], gpu) : tightestDevices(devices, gpu);
 }

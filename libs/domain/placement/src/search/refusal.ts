@@ -1,5 +1,15 @@
-import { count, formatBytes, formatMillis, type GpuRequest, type Runtime } from '@berth/contracts';
-import { WHOLE_GPU, type Availability } from './candidate';
+import {
+  count,
+  formatBytes,
+  formatMillis,
+  refusalCodes,
+  type GpuRequest,
+  type RefusalCode,
+  type Runtime,
+} from '@berth/contracts';
+import type { View } from '@berth/decider';
+import type { Availability } from '../fleet/node';
+import { WHOLE_GPU } from './candidate';
 
 /** Why a filter removed a node, with the figures. It is worded only when it is recorded or shown. */
 export type Refusal =
@@ -14,19 +24,19 @@ export type Refusal =
         | 'wantedByOthers';
     }
   | { code: 'labelMismatch'; label: string; found: string | undefined; wanted: string }
-  | { code: 'noRuntime'; found: Runtime[]; wanted: Runtime[] }
-  | { code: 'noSuchGpu'; found: string[]; wanted: string[] | undefined }
+  | { code: 'noRuntime'; found: readonly Runtime[]; wanted: Runtime[] }
+  | { code: 'noSuchGpu'; found: readonly string[]; wanted: readonly string[] | undefined }
   | { code: 'insufficientCpu' | 'insufficientGpu'; freeMillis: number; wantedMillis: number }
   | { code: 'insufficientMemory'; freeBytes: number; wantedBytes: number }
-  | { code: 'unsuitableGpu'; free: number; wanted: GpuRequest }
+  | { code: 'unsuitableGpu'; free: number; wanted: View<GpuRequest> }
   | { code: 'portTaken'; port: number }
   | { code: 'maxPerNode'; maxPerNode: number }
   | { code: 'reserved'; holder: string };
 
-export type RefusalCounts = Partial<Record<Refusal['code'], number>>;
+export type RefusalCounts = Partial<Record<RefusalCode, number>>;
 
-/** Each reads on from a number of nodes. In the order of the filters: the later, the nearer a node came to fitting. */
-const SUMMARIES: Record<Refusal['code'], string> = {
+/** Each reads on from a number of nodes. */
+const SUMMARIES: Record<RefusalCode, string> = {
   observing: 'only observing',
   lost: 'lost',
   ahead: 'ahead of the log',
@@ -52,16 +62,14 @@ const SUMMARIES: Record<Refusal['code'], string> = {
   wantedByOthers: 'kept for work that waits',
 };
 
-const CODES = Object.keys(SUMMARIES) as Refusal['code'][];
-
 /** Higher for a node that came nearer to fitting. */
 export function nearness({ code }: Refusal): number {
-  return CODES.indexOf(code);
+  return refusalCodes.indexOf(code);
 }
 
 /** The codes that occur, in the order of the filters. */
-export function codesOf(refused: RefusalCounts): Refusal['code'][] {
-  return CODES.filter((code) => refused[code] !== undefined);
+export function codesOf(refused: RefusalCounts): RefusalCode[] {
+  return refusalCodes.filter((code) => refused[code] !== undefined);
 }
 
 /** `1 suspect, 3 short of memory`. */
@@ -72,7 +80,7 @@ export function summarise(refused: RefusalCounts): string {
 }
 
 /** `2 A10 or T4 GPUs with 16Gi`, `0.25 GPU`. */
-export function describeGpus({ count: devices, millis, models, memoryBytes }: GpuRequest): string {
+export function describeGpus({ count: devices, millis, models, memoryBytes }: View<GpuRequest>): string {
   const noun = models ? `${models.join(' or ')} GPU` : 'GPU';
   const amount = millis < WHOLE_GPU ? `${millis / WHOLE_GPU} ${noun}` : count(devices, noun);
   return memoryBytes === undefined ? amount : `${amount} with ${formatBytes(memoryBytes)}`;

@@ -1,5 +1,6 @@
 import type { GpuRequest, Labels, Resources, Runtime } from '@berth/contracts';
-import type { Seniority } from '../state';
+import type { View } from '@berth/decider';
+import type { Seniority } from '../queue/seniority';
 import type { Candidate } from './candidate';
 import type { Refusal } from './refusal';
 
@@ -8,7 +9,7 @@ export interface Request {
   workload: string;
   seniority: Seniority;
   limits: Resources;
-  gpu: GpuRequest | undefined;
+  gpu: View<GpuRequest> | undefined;
   /** Those that the workload has something to start on, the preferred one first. */
   runtimes: Runtime[];
   nodeLabels: Labels;
@@ -40,11 +41,11 @@ export class Siblings {
   constructor(private readonly spread: { overNodes: boolean; byLabel: string | undefined }) {}
 
   /** A run that is on its way out still counts towards `maxPerNode`, but no longer towards the spread. */
-  add(node: string, labels: Labels, staying: boolean): void {
-    increase(this.bookedOnNode, node, 1);
+  add(node: string, labels: Labels, staying: boolean, runs: 1 | -1 = 1): void {
+    increase(this.bookedOnNode, node, runs);
     if (!staying) return;
-    if (this.spread.overNodes) increase(this.stayingOnNode, node, 1);
-    if (this.spread.byLabel !== undefined) increase(this.stayingInZone, labelOf(labels, this.spread.byLabel), 1);
+    if (this.spread.overNodes) increase(this.stayingOnNode, node, runs);
+    if (this.spread.byLabel !== undefined) increase(this.stayingInZone, labelOf(labels, this.spread.byLabel), runs);
   }
 
   booked(node: string): number {

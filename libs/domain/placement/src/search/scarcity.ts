@@ -1,6 +1,7 @@
 import type { GpuRequest } from '@berth/contracts';
+import type { View } from '@berth/decider';
 import { WHOLE_GPU, type Traits } from './candidate';
-import type { Fleet } from './fleet';
+import type { FleetView } from './fleet';
 import { bounded, POINTS_PER_GPU } from './scores';
 import type { Stranding } from './stranding';
 
@@ -9,9 +10,9 @@ const MAX_PRESSURE = 1.2;
 
 /** Keeps work that could go anywhere off the GPU models that other work names. */
 export function scarcityScores(
-  gpu: GpuRequest | undefined,
+  gpu: View<GpuRequest> | undefined,
   stranding: Stranding,
-  fleet: Fleet,
+  fleet: FleetView,
 ): (traits: Traits) => number {
   if (!gpu || stranding.namedSets.length === 0) return () => 0;
   const pressures = modelPressures(stranding, fleet);
@@ -23,7 +24,7 @@ export function scarcityScores(
 }
 
 /** The sum, over the named sets that hold a model, of the set's share of the demand over its share of the free GPUs. */
-function modelPressures({ namedSets }: Stranding, fleet: Fleet): Map<string, number> {
+function modelPressures({ namedSets }: Stranding, fleet: FleetView): Map<string, number> {
   const free = new Map<string, number>();
   let allFree = 0;
   for (const { traits, root } of fleet.pools()) {

@@ -14,8 +14,7 @@ import {
 } from '@berth/builders';
 import fc from 'fast-check';
 import { expect, it, vi } from 'vitest';
-import { Pass } from '../pass';
-import { placement, runPass } from '../placement';
+import { decideWatched, placement } from '../placement';
 import { refuseNode } from './filters';
 import { byRank, Judge, totalOf } from './judge';
 
@@ -71,7 +70,7 @@ it.each(['spread', 'pack'])(
       const log = given(placement, [policyApplied({ placement: { strategy, rules } }), ...randomFleet(random, size)]);
       for (let round = 0; round < 5; round++) {
         log.append(...times(3, (index) => randomWork(random, 3 * round + index)));
-        runPass(new Pass(log.state, log.nowMs, (attempt) => (searches++, checkAgainstAScan(attempt))));
+        decideWatched(log.state, log.nowMs, (attempt) => (searches++, checkAgainstAScan(attempt)));
         log.append(
           ...startAll(log)
             .filter(({ job }) => job && random.chance(0.4))

@@ -1,7 +1,7 @@
 import TinyQueue from 'tinyqueue';
 import type { Candidate, Traits } from './candidate';
 import { refuseInPool, refuseNode, refuseRoom, refuseTraits } from './filters';
-import type { Fleet } from './fleet';
+import type { FleetView } from './fleet';
 import { byRank, type Judge, type Rank } from './judge';
 import type { Refusal, RefusalCounts } from './refusal';
 import type { Branch } from './tree';
@@ -20,7 +20,7 @@ export class Search {
   private readonly favoured = new Set<string>();
 
   constructor(
-    fleet: Fleet,
+    fleet: FleetView,
     readonly judge: Judge,
   ) {
     const { request } = judge;

@@ -1,4 +1,5 @@
 import type { GpuRequest, Resources } from '@berth/contracts';
+import type { View } from '@berth/decider';
 import { freeGpuMillis, WHOLE_GPU, type Candidate, type Device, type Traits } from './candidate';
 import { allowsModel, suits } from './gpus';
 import type { Mix, Shape } from './mix';
@@ -38,7 +39,7 @@ class Sizes {
 
 /** The requests for one kind of GPU share. `picky` ones cannot take just any device of the node. */
 interface GpuDemand {
-  gpu: GpuRequest;
+  gpu: View<GpuRequest>;
   picky: boolean;
   sizes: Sizes;
 }

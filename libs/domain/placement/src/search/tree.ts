@@ -23,8 +23,8 @@ export interface Branch {
   freeGpuMillis: number;
   best: Best;
   /** A leaf has nodes and no children. */
-  nodes: Candidate[];
-  children: (Branch | undefined)[];
+  nodes: readonly Candidate[];
+  children: readonly (Branch | undefined)[];
 }
 
 export const NO_BEST: Best = { points: -Infinity, id: '' };

@@ -1,0 +1,85 @@
+import type { Decision, JobInput, JobSize, ReasonOf, Resources, RunTemplate } from '@berth/contracts';
+import type { View } from '@berth/decider';
+import type { WaitReason } from '../queue/queue';
+import type { Run, StopReason } from '../runs/run';
+import type { Request } from '../search/request';
+import type { Profile, Workload } from '../workloads/workload';
+
+/* What a workload tells the cycle, and what it hears back. None of it names a node for a new run. */
+
+/** Where the memory of a workload's runs comes from, when the sizing service chooses it. */
+export interface Sizing {
+  profile: Profile;
+  /** How long the workload waits for the answer. */
+  byMs: number;
+  answer?: JobSize;
+}
+
+/** What all the new runs of a workload have in common. */
+export interface RunSpec {
+  workload: View<Workload>;
+  revision: number;
+  template: View<RunTemplate>;
+  profile: string | undefined;
+  /** How many runs the workload has at full strength. */
+  count: number;
+  input?: JobInput;
+  /** Its runs go to different nodes even if the template has no `spreadBy`. */
+  spreads: boolean;
+  /** Runs that are being replaced, and so no longer count for the spread. */
+  leaving?: ReadonlySet<View<Run>>;
+  sizing?: View<Sizing>;
+}
+
+/** One run that a workload lacks. */
+export interface Start {
+  index: number;
+  attempt: number;
+  queuedAtMs: number;
+  /** Opens the assign's reason: `Replica 2`, `Task 0 (attempt 2)`. */
+  title: string;
+  failedOn?: readonly string[];
+  killedAtBytes?: number;
+  /** Set for a run beyond what the workload needs. */
+  extra?: { forRun: string; why: ReasonOf<'berth.run.assigned'>; refuse: Request['refuseExtra'] };
+}
+
+/** Starts that are placed all together or not at all. */
+export interface Ask {
+  spec: RunSpec;
+  starts: readonly Start[];
+}
+
+export interface Stop {
+  run: View<Run>;
+  reason: StopReason;
+}
+
+export interface Resize {
+  run: View<Run>;
+  limits: Resources;
+  reason: ReasonOf<'berth.run.resized'>;
+}
+
+/** What must change for a workload to be as it is wanted. The cycle acts on the fields in this order. */
+export interface Demand {
+  resizes?: Iterable<Resize>;
+  stops?: Iterable<Stop>;
+  /** A decision that ends the turn: the workload is over, or cannot go on as it is. */
+  conclusion?: Decision;
+  /** Each of these may need something of its own, so one that finds no node does not hold up the others. */
+  retries?: Iterable<Ask>;
+  /** These are alike, so the first that finds no node ends the turn. They are read only as far as that. */
+  asks?: Iterable<Ask>;
+  /** Runs of which one may be stopped early, if that gives the first ask the room that it lacks. */
+  replaceable?: readonly Stop[];
+}
+
+/** Why an ask has to wait. */
+export interface Shortage {
+  reason: WaitReason;
+  /** Absent when a gate was closed, and no node was looked at. */
+  request?: Request;
+  /** Any workload of the same equivalence class would be refused too, whatever its history and its other runs. */
+  general: boolean;
+}

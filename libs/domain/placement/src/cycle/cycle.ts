@@ -1,0 +1,84 @@
+import type { View } from '@berth/decider';
+import { closedGate } from '../queue/gates';
+import { Order } from '../queue/order';
+import { kindOf } from '../workloads/kinds';
+import { aboutWorkload, type Workload } from '../workloads/workload';
+import type { Ask, Demand } from './ask';
+import { Placer } from './placer';
+import type { Plan } from './plan';
+import { lateRemedies, remedies } from './remedies';
+import { isShort, type Turn, type Turns } from './turn';
+
+/*
+ * The scheduling cycle. The order says whose turn it is, and that workload's kind says what it demands. Each ask must
+ * pass the gates and find nodes, which the plan books. If one cannot, the remedies are tried and the wait is recorded.
+ */
+
+/** A workload tries this many of its retries in vain before it leaves the rest for later. */
+const MAX_REFUSED_RETRIES = 32;
+
+export function runCycle(plan: Plan, afterTurn: (turn: Turn) => void): Turns {
+  const order = new Order(plan);
+  const turns = new Map<string, Turn>();
+  for (let workload = order.next(); workload && !plan.full; workload = order.next()) {
+    const turn = takeTurn(plan, workload, turns);
+    turns.set(workload.key, turn);
+    order.report(workload, turn.shortage);
+  }
+  for (const turn of turns.values()) {
+    if (plan.full) break;
+    afterTurn(turn);
+    if (isShort(turn)) lateRemedies.some((remedy) => remedy(turn, plan, turns));
+  }
+  return turns;
+}
+
+export function takeTurn(plan: Plan, workload: View<Workload>, earlier: Turns = new Map()): Turn {
+  const sizeBefore = plan.size;
+  const demand = kindOf(workload).demand(plan, workload);
+  for (const resize of demand.resizes ?? []) plan.resize(resize);
+  for (const { run, reason } of demand.stops ?? []) plan.stop(run, reason);
+  if (demand.conclusion) {
+    plan.add(demand.conclusion);
+    return { workload, demand, placed: 0, progressed: true };
+  }
+
+  const placer = new Placer(plan);
+  const shortage = placeAsks(plan, placer, demand);
+  const turn = { workload, demand, placed: placer.chosen.length, progressed: plan.size > sizeBefore, shortage };
+  if (isShort(turn)) {
+    remedies.some((remedy) => remedy(turn, plan, earlier));
+    plan.wait(workload, turn.shortage.reason);
+  } else if (workload.waiting && !plan.full) {
+    const reason = { code: 'placed', message: 'Nothing more of it waits for a node.' } as const;
+    plan.add({ type: 'berth.workload.dequeued', data: { ...aboutWorkload(workload), reason } });
+  }
+  return turn;
+}
+
+function placeAsks(plan: Plan, placer: Placer, { retries = [], asks = [] }: Demand): Turn['shortage'] {
+  /** `later` is a closed gate that is no shortage. */
+  const tryAsk = (ask: Ask): Turn['shortage'] | 'later' => {
+    const closed = closedGate(ask, plan);
+    if (closed) return closed.reason ? { reason: closed.reason, general: true, spec: ask.spec } : 'later';
+    const shortage = placer.place(ask);
+    return shortage && { ...shortage, spec: ask.spec };
+  };
+
+  let firstShortage: Turn['shortage'];
+  let refused = 0;
+  for (const ask of retries) {
+    if (plan.full || refused === MAX_REFUSED_RETRIES) break;
+    const shortage = tryAsk(ask);
+    if (shortage === 'later') return undefined;
+    if (shortage?.general) return shortage;
+    firstShortage ??= shortage;
+    if (shortage) refused += 1;
+  }
+  for (const ask of asks) {
+    if (plan.full) break;
+    const shortage = tryAsk(ask);
+    if (shortage) return shortage === 'later' ? undefined : shortage;
+  }
+  return firstShortage;
+}

@@ -1,0 +1,98 @@
+import { formatTime, type Launch } from '@berth/contracts';
+import type { Candidate } from '../search/candidate';
+import { Judge } from '../search/judge';
+import type { Request } from '../search/request';
+import { Search } from '../search/search';
+import type { Ask, RunSpec, Shortage, Start } from './ask';
+import { describeSizing } from './memory';
+import type { Plan } from './plan';
+import { choiceReason, noRoomReason } from './reasons';
+import { firstRequest, requestFor } from './requests';
+
+/**
+ * Finds and books nodes for the asks of one workload. Starts that need the same share one search, which is what makes
+ * a large workload cheap. So nothing else may be booked between its calls.
+ */
+export class Placer {
+  /** The node of each start that it has placed, in order. */
+  readonly chosen: string[] = [];
+  private first: Request | undefined;
+  private search: Search | undefined;
+
+  constructor(private readonly plan: Plan) {}
+
+  /** Assigns every start of an ask that has passed the gates, or else none of them. */
+  place({ spec, starts }: Ask): Shortage | undefined {
+    const first = (this.first ??= firstRequest(this.plan, spec));
+    if (!first) throw new Error(`The gates let ${spec.workload.key} through without its profile.`);
+    return this.plan.attempt(() => {
+      for (const start of starts) {
+        const shortage = this.placeOne(spec, first, start);
+        if (shortage) return starts.length > 1 ? { ...shortage, general: false } : shortage;
+      }
+      return undefined;
+    });
+  }
+
+  private placeOne(spec: RunSpec, first: Request, start: Start): Shortage | undefined {
+    const { plan } = this;
+    const search = this.searchFor(requestFor(plan, spec, first, start));
+    const { judge, refused } = search;
+    const node = search.next();
+    const winner = node && { node, runId: plan.nameRun(spec.workload.name) };
+    plan.onSearched?.({ key: spec.workload.key, fleet: plan.fleet, judge, winner });
+    if (!winner) {
+      const general = judge.request === first && refused.maxPerNode === undefined;
+      return { reason: noRoomReason(plan.fleet, search), request: judge.request, general };
+    }
+    this.assign(spec, start, winner.node, winner.runId, search);
+    return undefined;
+  }
+
+  private searchFor(request: Request): Search {
+    if (this.search?.judge.request === request) return this.search;
+    const { fleet, state, nowMs } = this.plan;
+    const judge = new Judge(request, { fleet, policy: state.policy.placement, mix: state.requestCounts.mix, nowMs });
+    return (this.search = new Search(fleet, judge));
+  }
+
+  private assign(spec: RunSpec, start: Start, node: Candidate, runId: string, search: Search): void {
+    const { plan } = this;
+    const { workload, sizing } = spec;
+    const { limits, port, runtimes, siblings } = search.judge.request;
+    const gpus = search.judge.strategy.devices(node);
+    const reason = choiceReason(start, node, search);
+    // No spread: V8 would add each field that follows one by its slowest path.
+    const data = {
+      runId,
+      node: node.id,
+      workload: workload.name,
+      job: workload.id,
+      index: start.index,
+      attempt: start.attempt,
+      tasks: spec.count,
+      revision: spec.revision,
+      runtime: runtimes.find((runtime) => node.traits.runtimes.includes(runtime)) ?? 'process',
+      inputBytes: spec.input?.inputBytes,
+      inputKey: spec.input?.inputKey,
+      profile: spec.profile,
+      limits,
+      gpus,
+      queuedAt: formatTime(start.queuedAtMs),
+      extraFor: start.extra?.forRun,
+      reason: sizing ? describeSizing(reason, sizing, start, limits.memoryBytes) : reason,
+    };
+    // The assign shares the template's lists. Nothing writes to an event.
+    plan.add({ type: 'berth.run.assigned', data: Object.assign(data, spec.template.launch as Launch) });
+
+    const booked = plan.book(node, { cpuMillis: limits.cpuMillis, memoryBytes: limits.memoryBytes, gpus, port }, spec);
+    this.chosen.push(node.id);
+    siblings.add(node.id, node.traits.labels, true);
+    search.offer(booked);
+    plan.onUndo(() => {
+      this.chosen.pop();
+      siblings.add(node.id, node.traits.labels, true, -1);
+      this.search = undefined;
+    });
+  }
+}

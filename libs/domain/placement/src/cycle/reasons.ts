@@ -1,0 +1,52 @@
+import { count, type ReasonOf, type RefusalCode } from '@berth/contracts';
+import { describeLimits } from '../ledger/amounts';
+import type { WaitReason } from '../queue/queue';
+import type { Candidate } from '../search/candidate';
+import type { FleetView } from '../search/fleet';
+import { holders } from '../search/holders';
+import { describeParts, totalOf } from '../search/judge';
+import { codesOf, describeGpus, summarise } from '../search/refusal';
+import type { Search } from '../search/search';
+import type { Start } from './ask';
+
+/* The reasons that a search ends with: why this node, or why none. */
+
+/** The shortages that a node cures by itself, given time and no new work. */
+const RESERVABLE = new Set<RefusalCode>([
+  'insufficientCpu',
+  'insufficientMemory',
+  'insufficientGpu',
+  'unsuitableGpu',
+  'portTaken',
+  'reserved',
+]);
+
+export function choiceReason(
+  { title, extra }: Start,
+  node: Candidate,
+  { judge, refused }: Search,
+): ReasonOf<'berth.run.assigned'> {
+  const parts = judge.parts(node, judge.rank(node));
+  const score = totalOf(parts);
+  const removed = Object.values(refused).reduce((sum, nodes) => sum + nodes, 0);
+  const others = removed > 0 ? ` ${count(removed, 'node was', 'nodes were')} refused: ${summarise(refused)}.` : '';
+  const message = `${title} goes to ${node.id}, which scores best with ${score} (${describeParts(parts)}).${others}`;
+  const choice = { code: 'bestScore' as const, message, score, parts, refused: { ...refused } };
+  return extra ? { ...choice, ...extra.why, message: `${extra.why.message} ${message}` } : choice;
+}
+
+/** Its code is that of the filter which the nearest nodes failed. */
+export function noRoomReason(fleet: FleetView, { judge: { request }, refused }: Search): WaitReason {
+  const codes = codesOf(refused);
+  const nearest = codes.at(-1);
+  if (nearest === undefined) return { code: 'noNodes', message: 'No node has reported yet; start an agent.' };
+
+  const wanted = `${describeLimits(request.limits)}${request.gpu ? ` with ${describeGpus(request.gpu)}` : ''}`;
+  const figures = { wanted: request.limits, refused: { ...refused } };
+  const tally = `${count(fleet.size, 'node')}: ${summarise(refused)}`;
+  if (holders(fleet, request, 'all').next().done) {
+    return { code: 'neverFits', message: `No node could hold ${wanted}, even when empty (${tally}).`, ...figures };
+  }
+  const reservable = codes.some((code) => RESERVABLE.has(code));
+  return { code: nearest, message: `No node can take ${wanted} now (${tally}).`, reservable, ...figures };
+}

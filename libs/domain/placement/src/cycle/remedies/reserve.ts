@@ -1,0 +1,60 @@
+import { formatDuration } from '@berth/contracts';
+import { runsOf } from '../../runs/run';
+import { withoutRun, type Candidate } from '../../search/candidate';
+import { refuseNode } from '../../search/filters';
+import { holders, isAttainable } from '../../search/holders';
+import type { Request } from '../../search/request';
+import { headroomScore } from '../../search/scores';
+import type { StateView } from '../../state';
+import { aboutWorkload } from '../../workloads/workload';
+import type { PlanView } from '../plan';
+import type { Remedy } from '../turn';
+
+/** After a long wait, the first of a class keeps junior work off the node that is nearest to having room for it. */
+export const reserve: Remedy = ({ workload, progressed, shortage: { reason, request } }, plan) => {
+  const { state, nowMs } = plan;
+  const { key, waiting } = workload;
+  if (progressed || !waiting || !request || reason.reservable !== true) return false;
+  const waitedMs = nowMs - waiting.sinceMs;
+  const isFirst = state.queue.classes.get(waiting.classKey)?.[0]?.key === key;
+  if (!isFirst || waitedMs < state.policy.placement.reserveAfterMs) return false;
+
+  // As the state has it, since the runs that this pass has booked there are not yet known to be leaving.
+  const reserved = waiting.reserved === undefined ? undefined : state.fleet.candidates.get(waiting.reserved);
+  const held = reserved?.reservedFor?.key === key ? reserved : undefined;
+  if (held && fitsInTime(state, held, request)) return false;
+
+  // A reservation belongs to a wait, so the log has the wait's new reason first.
+  plan.wait(workload, reason);
+  const node = nodeToReserve(plan, request);
+  if (node) {
+    plan.hold({ type: 'reservation', node: node.id, owner: request.seniority });
+    const message = `It has waited ${formatDuration(waitedMs)}, so the room that frees up on ${node.id} is kept for it.`;
+    const why = { code: 'waitedLong', message, waitedMs } as const;
+    plan.add({ type: 'berth.workload.reserved', data: { ...aboutWorkload(workload), node: node.id, reason: why } });
+  } else if (held) {
+    // A wait that is not `reservable` holds no node.
+    const message = `${reason.message} ${held.id} is no longer kept for it, since waiting would not make room there.`;
+    const why = { ...reason, message, reservable: false };
+    plan.add({ type: 'berth.workload.waiting', data: { ...aboutWorkload(workload), reason: why } });
+  }
+  return node !== undefined;
+};
+
+/** It may be a node that junior work has reserved, which then has to find another. */
+function nodeToReserve({ fleet, state }: PlanView, request: Request): Candidate | undefined {
+  let best: Candidate | undefined;
+  for (const node of holders(fleet, request, 'ready')) {
+    if (!isAttainable(node, request)) continue;
+    if (best && headroomScore(node) <= headroomScore(best)) continue;
+    if (fitsInTime(state, node, request)) best = node;
+  }
+  return best;
+}
+
+/** Whether the node would pass every filter once all but its lasting runs had ended. */
+function fitsInTime(state: StateView, node: Candidate, request: Request): boolean {
+  const leaving = runsOf(state, state.nodes.get(node.id)?.runs ?? []).filter((run) => !run.lasting || run.stop);
+  const emptied = leaving.reduce((rest, run) => withoutRun(rest, run.booked), node);
+  return !refuseNode(emptied, request);
+}

@@ -1,0 +1,58 @@
+import { runtimesOf } from '@berth/contracts';
+import { seniorityOf } from '../queue/seniority';
+import { runsOf } from '../runs/run';
+import { hasUntriedHolder, largestMemoryBytes } from '../search/holders';
+import { Siblings, type Request } from '../search/request';
+import { fixedPortOf, limitsOf } from '../workloads/workload';
+import type { RunSpec, Start } from './ask';
+import { grownBytes, sizedBytes } from './memory';
+import type { PlanView } from './plan';
+
+const NO_SUCCESSES: ReadonlyMap<string, number> = new Map();
+
+function siblingsOf({ state, fleet }: PlanView, { workload, template, spreads, leaving }: RunSpec): Siblings {
+  const overNodes = spreads || template.spreadBy !== undefined;
+  const siblings = new Siblings({ overNodes, byLabel: template.spreadBy });
+  for (const run of overNodes || template.maxPerNode !== undefined ? runsOf(state, workload.runs) : []) {
+    siblings.add(run.node, fleet.get(run.node)?.traits.labels ?? {}, !run.stop && !leaving?.has(run));
+  }
+  return siblings;
+}
+
+/** What a first attempt needs of a node. Undefined while its profile does not exist. */
+export function firstRequest(plan: PlanView, spec: RunSpec): Request | undefined {
+  const { workload, template, sizing } = spec;
+  const limits = limitsOf(plan.state, template);
+  if (!limits) return undefined;
+  const request: Request = {
+    workload: workload.name,
+    seniority: seniorityOf(workload),
+    limits,
+    gpu: template.gpu,
+    nodeLabels: template.nodeLabels ?? {},
+    maxPerNode: template.maxPerNode,
+    siblings: siblingsOf(plan, spec),
+    runtimes: runtimesOf(template.launch),
+    port: fixedPortOf(template.launch),
+    shunned: [],
+    familiarity: plan.state.familiarity.get(workload.name) ?? NO_SUCCESSES,
+  };
+  return sizing ? { ...request, limits: { ...limits, memoryBytes: sizedBytes(plan.fleet, sizing, request) } } : request;
+}
+
+/** What one start needs. It is `first` itself unless the start has failed before, or is an extra. */
+export function requestFor(plan: PlanView, spec: RunSpec, first: Request, start: Start): Request {
+  const own = start.failedOn?.length || start.killedAtBytes ? retryRequest(plan, spec, first, start) : first;
+  return start.extra ? { ...own, refuseExtra: start.extra.refuse } : own;
+}
+
+/** More memory than it was killed at, and a node that it has not failed on, as far as the fleet allows. */
+function retryRequest({ fleet, state }: PlanView, { profile, sizing }: RunSpec, first: Request, start: Start): Request {
+  const { killedAtBytes = 0, failedOn = [] } = start;
+  const bounds = profile === undefined ? undefined : state.profiles.get(profile)?.applied.sizing;
+  const wantedBytes = Math.min(grownBytes(sizing, killedAtBytes), bounds?.maxMemoryBytes ?? Infinity);
+  const grows = wantedBytes > first.limits.memoryBytes;
+  const limits = grows ? { ...first.limits, memoryBytes: largestMemoryBytes(fleet, first, wantedBytes) } : first.limits;
+  const request = { ...first, limits, shunned: failedOn };
+  return hasUntriedHolder(fleet, request) ? request : { ...request, shunned: [] };
+}

@@ -1,0 +1,25 @@
+import type { LogEvent } from '@berth/contracts';
+import { MAX_FAMILIAR_SUCCESSES } from '../search/scores';
+import type { State } from '../state';
+
+const MAX_WORKLOADS = 10_000;
+/** Each of them is judged for every placement. */
+const MAX_NODES = 32;
+
+/** Sets a key as the most recent one, and drops the least recent beyond `limit`. */
+function setRecent<Value>(map: Map<string, Value>, key: string, value: Value, limit: number): void {
+  map.delete(key);
+  map.set(key, value);
+  for (const oldest of map.keys()) {
+    if (map.size <= limit) return;
+    map.delete(oldest);
+  }
+}
+
+/** A node that a workload has succeeded on probably has its caches, whoever started that run. */
+export function evolveFamiliarity(state: State, { node, data }: LogEvent<'berth.run.finished'>): void {
+  if (data.result !== 'succeeded' || !state.nodes.get(node)?.telemetry.runtimes.length) return;
+  const successes = state.familiarity.get(data.workload) ?? new Map<string, number>();
+  setRecent(successes, node, Math.min((successes.get(node) ?? 0) + 1, MAX_FAMILIAR_SUCCESSES), MAX_NODES);
+  setRecent(state.familiarity, data.workload, successes, MAX_WORKLOADS);
+}

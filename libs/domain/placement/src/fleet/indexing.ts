@@ -1,0 +1,88 @@
+import { compareText, type Labels } from '@berth/contracts';
+import { wake } from '../queue/wakeups';
+import { roomOf, WHOLE_GPU, type Candidate, type Traits } from '../search/candidate';
+import { updateBookings, updateIndex } from '../search/fleet';
+import { isNewSort } from '../search/holders';
+import { labelOf } from '../search/request';
+import { reputationScore } from '../search/scores';
+import type { Moment, State } from '../state';
+import { availabilityOf, type Node } from './node';
+
+/** What a node scores until the reputation service says otherwise: that of its starting record. */
+function startingScore({ policy: { reputation } }: State): number {
+  return reputation.startingSuccess * reputation.successPoints;
+}
+
+function traitsOf({ fleet }: State, node: Node): Traits {
+  const { labels = {}, capacity } = node.telemetry;
+  const availability = availabilityOf(node);
+  const runtimes = [...new Set(node.telemetry.runtimes)].sort();
+  const gpuModels = [...new Set(capacity.gpus?.map(({ model }) => model))].sort();
+  const mentioned = Object.entries(labels).filter(([key]) => fleet.labelKeys.has(key));
+  const key = JSON.stringify([availability, runtimes, gpuModels, mentioned.sort(([a], [b]) => compareText(a, b))]);
+  return (
+    fleet.pools.get(key)?.traits ?? { key, availability, runtimes, gpuModels, labels: Object.fromEntries(mentioned) }
+  );
+}
+
+function candidateOf(state: State, node: Node, traits = traitsOf(state, node)): Candidate {
+  const { capacity } = node.telemetry;
+  const { booked, reputation } = node;
+  const fill = state.policy.placement.fill / 100;
+  const [cpuMillis, memoryBytes] = [Math.floor(capacity.cpuMillis * fill), Math.floor(capacity.memoryBytes * fill)];
+  // By id, never by place in the list: a device may vanish while a run still holds it.
+  const devices = (capacity.gpus ?? []).map(({ id, model, memoryBytes }) => {
+    return { id, model, memoryBytes, freeMillis: WHOLE_GPU - (booked.gpuMillis.get(id) ?? 0) };
+  });
+  return {
+    id: node.id,
+    traits,
+    usable: { cpuMillis, memoryBytes, wholeGpus: devices.length, gpuMillis: devices.length > 0 ? WHOLE_GPU : 0 },
+    free: roomOf({ cpuMillis: cpuMillis - booked.cpuMillis, memoryBytes: memoryBytes - booked.memoryBytes }, devices),
+    attainable: { cpuMillis: cpuMillis - node.lasting.cpuMillis, memoryBytes: memoryBytes - node.lasting.memoryBytes },
+    devices,
+    ports: booked.ports,
+    runs: node.runs.size,
+    reputation: reputationScore(reputation?.score ?? startingScore(state)),
+    probation: reputation?.status !== 'probation' ? 'no' : node.trial === undefined ? 'open' : 'taken',
+    paused: false,
+    overrides: node.overrides,
+    reservedFor: node.reservedFor,
+  };
+}
+
+/** Also true when a node drops out, since a retry may have been waiting for it. */
+function couldHelpWaitingWork(before: Candidate | undefined, after: Candidate): boolean {
+  return (
+    before?.traits.key !== after.traits.key ||
+    before.runs > after.runs ||
+    before.free.cpuMillis < after.free.cpuMillis ||
+    before.free.memoryBytes < after.free.memoryBytes ||
+    (before.probation === 'taken' && after.probation !== 'taken') ||
+    (before.reservedFor !== undefined && before.reservedFor !== after.reservedFor)
+  );
+}
+
+/** Brings the index level with a node. Call it after every change to one. */
+export function reindex(state: State, node: Node, moment: Moment, changed?: 'bookings'): void {
+  const before = state.fleet.candidates.get(node.id);
+  const candidate = candidateOf(state, node, changed === 'bookings' ? before?.traits : undefined);
+  if (couldHelpWaitingWork(before, candidate)) wake(state, { on: 'room' }, moment);
+  if (before && changed === 'bookings') {
+    updateBookings(state.fleet, candidate);
+    return;
+  }
+  if (isNewSort(state.fleet, candidate)) wake(state, { on: 'configuration' }, moment);
+  updateIndex(state.fleet, node.id, candidate);
+}
+
+/** Makes the index tell nodes apart by these labels, from now on. */
+export function indexLabels(state: State, selector: Labels, moment: Moment): void {
+  for (const key of Object.keys(selector)) {
+    if (state.fleet.labelKeys.has(key)) continue;
+    state.fleet.labelKeys.add(key);
+    for (const node of state.nodes.values()) {
+      if (labelOf(node.telemetry.labels ?? {}, key) !== undefined) reindex(state, node, moment);
+    }
+  }
+}

@@ -1,0 +1,45 @@
+import type { LogEvent } from '@berth/contracts';
+import { noteChange, remind, type View } from '@berth/decider';
+import type { Plan } from '../cycle/plan';
+import { markDirty } from '../queue/wakeups';
+import { runsOf } from '../runs/run';
+import type { State } from '../state';
+import { reindex } from './indexing';
+import type { Node } from './node';
+
+export function evolveMaintenance(
+  state: State,
+  event: LogEvent<'berth.node.cordoned' | 'berth.node.uncordoned' | 'berth.node.drain-requested'>,
+): void {
+  const node = state.nodes.get(event.data.node);
+  if (!node) return;
+  node.cordoned = event.type !== 'berth.node.uncordoned';
+  if (event.type === 'berth.node.uncordoned') node.drain = undefined;
+  if (event.type === 'berth.node.drain-requested') {
+    node.drain = { deadlineMs: event.timeMs + event.data.deadlineMs, done: false };
+    remind(state.agendas.nodes, node.id, node.drain.deadlineMs, event);
+  }
+  noteChange(state.agendas.nodes, node.id, event);
+  for (const run of runsOf(state, node.runs)) markDirty(state, run.workloadKey, event);
+  reindex(state, node, event);
+}
+
+export function evolveDrained(state: State, event: LogEvent<'berth.node.drained'>): void {
+  const drain = state.nodes.get(event.data.node)?.drain;
+  if (drain) drain.done = true;
+}
+
+/** Tasks may finish until the deadline. Lasting runs are moved by their workloads, which start the replacement first. */
+export function decideDrain(plan: Plan, node: View<Node>): void {
+  if (!node.drain || node.drain.done) return;
+  if (node.runs.size + node.strays.size === 0) {
+    const reason = { code: 'drained', message: `The last run on ${node.id} has ended.` } as const;
+    plan.add({ type: 'berth.node.drained', data: { node: node.id, reason } });
+  } else if (plan.nowMs >= node.drain.deadlineMs) {
+    const reason = {
+      code: 'drain',
+      message: `The deadline for draining ${node.id} has passed; the task will run elsewhere.`,
+    } as const;
+    for (const run of runsOf(plan.state, node.runs)) if (!run.lasting) plan.stop(run, reason);
+  }
+}

@@ -1,0 +1,70 @@
+import type { Resources, Telemetry, TrustStatus } from '@berth/contracts';
+import type { View } from '@berth/decider';
+import type { Totals } from '../ledger/amounts';
+import type { Seniority } from '../queue/seniority';
+
+/* This folder keeps the nodes: what each one offers, whether it may get work, and its entry in the search's index. */
+
+export type Availability =
+  'ready' | 'suspect' | 'lost' | 'ahead' | 'returning' | 'cordoned' | 'quarantined' | 'observing';
+
+export interface Override {
+  override: 'force' | 'avoid';
+  workload?: string;
+  untilMs?: number;
+}
+
+export interface Node {
+  id: string;
+  telemetry: Omit<Telemetry, 'runs'>;
+  /** False while some other report has registered it, and `telemetry` is a blank. */
+  described: boolean;
+  /** As last observed; 0 once the node has been heard from. */
+  silentMs: number;
+  /** What has been decided about that silence. */
+  liveness: 'alive' | 'suspect' | 'lost';
+  /** Its agent has seen events that the log lacks. */
+  ahead?: true;
+  cordoned: boolean;
+  drain?: { deadlineMs: number; done: boolean };
+  reputation?: { score: number; status: TrustStatus };
+  /** The one run that a node on probation has been given. */
+  trial?: string;
+  /** When its latest tasks failed, since its last success or pause. */
+  failedAtMs?: number[];
+  /** Its latest pauses for failing fast. */
+  pausedFor?: { workload: string; atMs: number }[];
+  overrides: readonly Override[];
+  reservedFor?: Seniority;
+  booked: Totals;
+  /** The part of `booked` that belongs to lasting runs, which no wait will free. */
+  lasting: Resources;
+  /** The runs that are booked here. */
+  runs: Set<string>;
+  /** Runs that were given up while the node was lost, and may still be alive on it. */
+  strays: Set<string>;
+  forgetAtMs?: number;
+}
+
+export interface Silence {
+  /** The nodes that are silent and not yet lost. */
+  nodes: Set<string>;
+  /** So many went silent together that they are declared lost a few at a time. */
+  mass: boolean;
+  pausedUntilMs: number;
+}
+
+/** An observer takes no work. It only reports runs that something else starts. */
+export function isObserver(node: View<Node>): boolean {
+  return node.telemetry.runtimes.length === 0 && node.runs.size === 0;
+}
+
+export function availabilityOf(node: View<Node>): Availability {
+  if (node.liveness === 'lost') return 'lost';
+  if (node.liveness === 'suspect' || node.silentMs > 0) return 'suspect';
+  if (node.ahead) return 'ahead';
+  if (node.strays.size > 0) return 'returning';
+  if (node.cordoned) return 'cordoned';
+  if (node.reputation?.status === 'quarantined') return 'quarantined';
+  return node.telemetry.runtimes.length === 0 ? 'observing' : 'ready';
+}

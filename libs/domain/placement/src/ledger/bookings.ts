@@ -1,0 +1,48 @@
+import { joinGroup, leaveGroup, type Resources } from '@berth/contracts';
+import { noteChange } from '@berth/decider';
+import { reindex } from '../fleet/indexing';
+import type { Node } from '../fleet/node';
+import type { Run } from '../runs/run';
+import type { Moment, State } from '../state';
+import { accountsOf } from './accounts';
+import { addAmounts, addResources } from './amounts';
+
+/** Books a run on its node and in its accounts. */
+export function book(state: State, run: Run, moment: Moment): void {
+  for (const { id } of accountsOf(state, run)) joinGroup(state.accounts, id, run.id);
+  const node = state.nodes.get(run.node);
+  if (!node) return;
+  node.runs.add(run.id);
+  if (node.reputation?.status === 'probation') node.trial = run.id;
+  if (node.drain) node.drain.done = false;
+  charge(state, node, run, 1, moment);
+}
+
+export function free(state: State, run: Run, moment: Moment): void {
+  for (const { id } of accountsOf(state, run)) leaveGroup(state.accounts, id, run.id);
+  const node = state.nodes.get(run.node);
+  if (!node) return;
+  node.runs.delete(run.id);
+  if (node.trial === run.id) node.trial = undefined;
+  charge(state, node, run, -1, moment);
+}
+
+function charge(state: State, node: Node, run: Run, sign: 1 | -1, moment: Moment): void {
+  addAmounts(node.booked, run.booked, sign);
+  if (run.lasting) addResources(node.lasting, run.booked, sign);
+  if (node.drain || node.liveness === 'lost') noteChange(state.agendas.nodes, node.id, moment);
+  reindex(state, node, moment, 'bookings');
+}
+
+/** Changes the CPU and memory that a run has booked, or would book again if it were reinstated. */
+export function rebook(state: State, run: Run, resources: Resources, moment: Moment): void {
+  const before = run.booked;
+  run.booked = { ...before, ...resources };
+  const node = run.phase === 'open' ? state.nodes.get(run.node) : undefined;
+  if (!node) return;
+  for (const total of run.lasting ? [node.booked, node.lasting] : [node.booked]) {
+    addResources(total, before, -1);
+    addResources(total, resources, 1);
+  }
+  reindex(state, node, moment);
+}

@@ -1,0 +1,45 @@
+import type { Seniority } from '../queue/seniority';
+import { withRun, type Candidate } from '../search/candidate';
+import type { Amounts } from './amounts';
+
+/** Keeps all junior work off a node, until the workload that has waited long for it gets a run. */
+export interface Reservation {
+  type: 'reservation';
+  node: string;
+  owner: Seniority;
+}
+
+/** Keeps the room that a run has left for the run that will take its place. */
+export interface Vacancy {
+  type: 'vacancy';
+  node: string;
+  /** The key of the workload. */
+  owner: string;
+  amounts: Amounts;
+  untilMs: number;
+}
+
+/** Keeps all work off a node. */
+export interface Pause {
+  type: 'pause';
+  node: string;
+  untilMs: number;
+}
+
+/** Time can end these with no event, so the index cannot show them, and each plan applies them afresh. */
+export type TimedHold = Vacancy | Pause;
+
+/** The one way to keep room free. */
+export type Hold = Reservation | TimedHold;
+
+/** The node as other work sees it under a hold. */
+export function withHold(node: Candidate, hold: Hold): Candidate {
+  switch (hold.type) {
+    case 'reservation':
+      return { ...node, reservedFor: hold.owner };
+    case 'vacancy':
+      return withRun(node, hold.amounts);
+    case 'pause':
+      return { ...node, paused: true };
+  }
+}

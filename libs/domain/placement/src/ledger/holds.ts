@@ -1,0 +1,37 @@
+import { setTimer } from '@berth/decider';
+import { reindex } from '../fleet/indexing';
+import { wakeAt } from '../queue/wakeups';
+import type { Moment, State, StateView } from '../state';
+import type { Reservation, TimedHold } from './hold';
+
+/** A node has one reservation at most, so this replaces any other. */
+export function addReservation(state: State, { node: id, owner }: Reservation, moment: Moment): void {
+  const node = state.nodes.get(id);
+  if (!node) return;
+  node.reservedFor = owner;
+  reindex(state, node, moment);
+}
+
+/** Does nothing if the node has passed to more senior work. */
+export function endReservation(state: State, id: string, owner: string, moment: Moment): void {
+  const node = state.nodes.get(id);
+  if (node?.reservedFor?.key !== owner) return;
+  node.reservedFor = undefined;
+  reindex(state, node, moment);
+}
+
+/** Replaces any hold with the same id. Waiting work is woken when it ends. */
+export function addHold(state: State, id: string, hold: TimedHold, moment: Moment, forgetAtMs = hold.untilMs): void {
+  state.holds.set(id, hold);
+  setTimer(state.expiries.holds, { key: id, atMs: forgetAtMs });
+  wakeAt(state, { on: 'room' }, id, hold.untilMs, moment);
+}
+
+export function endHold(state: State, id: string): void {
+  state.holds.delete(id);
+}
+
+export function holdsInForce({ holds, workloads }: StateView, nowMs: number): TimedHold[] {
+  const isWanted = (hold: TimedHold): boolean => hold.type === 'pause' || workloads.get(hold.owner)?.deleted === false;
+  return [...holds.values()].filter((hold) => nowMs < hold.untilMs && isWanted(hold));
+}

@@ -1,0 +1,122 @@
+import {
+  formatTime,
+  isReport,
+  runKey,
+  runTimes,
+  type LogEvent,
+  type NodeView,
+  type Outcome,
+  type RunView,
+} from '@berth/contracts';
+import type { Projection, Touched } from '@berth/decider';
+import { availabilityOf, type Node } from '../fleet/node';
+import { aheadReason } from '../fleet/restore';
+import { resultOf } from '../runs/ending';
+import { runOn, type Run } from '../runs/run';
+import type { State } from '../state';
+import { kindNamedBy, kinds } from '../workloads/kinds';
+import type { WorkloadRef } from '../workloads/workload';
+import { LISTED_MS, timeOf } from './listing';
+
+const MAX_BLOCKERS = 10;
+
+function nodeView(node: Node): NodeView {
+  const { hostname, labels = {}, runtimes, capacity, usage, temperatureC } = node.telemetry;
+  const { cpuMillis, memoryBytes, gpuMillis } = node.booked;
+  const availability = availabilityOf(node);
+  const drainStatus = node.drain && (node.drain.done ? 'drained' : 'draining');
+  return {
+    id: node.id,
+    status: availability === 'cordoned' ? (drainStatus ?? availability) : availability,
+    hostname,
+    labels,
+    runtimes,
+    capacity,
+    usage,
+    temperatureC,
+    booked: { cpuMillis, memoryBytes, gpus: Array.from(gpuMillis, ([id, millis]) => ({ id, millis })) },
+    runs: node.runs.size,
+    overrides: node.overrides.map(({ override, workload, untilMs }) => ({
+      override,
+      workload,
+      until: timeOf(untilMs),
+    })),
+    blockedBy: drainStatus === 'draining' ? [...node.runs, ...node.strays].slice(0, MAX_BLOCKERS) : undefined,
+    reason: node.ahead && aheadReason(node.id),
+  };
+}
+
+function outcomeView(node: string, outcome: Outcome, timeMs: number): RunView {
+  const {
+    runId: id,
+    result: status,
+    workload,
+    profile,
+    limits,
+    exitCode,
+    message,
+    memoryPeakBytes,
+    oom,
+    cpu,
+  } = outcome;
+  const { startedAtMs, finishedAtMs } = runTimes({ data: outcome, timeMs });
+  const times = { startedAt: formatTime(startedAtMs), finishedAt: formatTime(finishedAtMs) };
+  return { id, status, node, workload, profile, limits, exitCode, message, memoryPeakBytes, oom, cpu, ...times };
+}
+
+function runView(run: Run, timeMs: number): RunView {
+  const { id, node, workload, job, index, attempt, revision, profile, limits, booked, port, position, outcome } = run;
+  const openStatus = run.stop ? 'stopping' : run.startedAtMs === undefined ? 'assigned' : 'running';
+  return {
+    startedAt: timeOf(run.startedAtMs),
+    finishedAt: timeOf(run.lost?.atMs),
+    ...(outcome && outcomeView(node, outcome, timeMs)),
+    id,
+    status: run.phase === 'open' ? openStatus : resultOf(run),
+    node,
+    workload,
+    job,
+    index,
+    attempt,
+    revision,
+    profile,
+    limits,
+    gpus: booked.gpus?.slice(),
+    port,
+    position,
+    extra: run.extra,
+    assignedAt: formatTime(run.assignedAtMs),
+    reason: run.lost?.reason ?? run.stop?.reason,
+  };
+}
+
+function touchNode(state: State, id: string): Touched[] {
+  const node = state.nodes.get(id);
+  return node ? [{ model: 'nodes', key: id, view: () => nodeView(node), expiresAtMs: node.forgetAtMs }] : [];
+}
+
+function touchWorkload(state: State, ref: WorkloadRef): Touched[] {
+  return kindNamedBy(ref).touch(state, ref);
+}
+
+function touchRun(state: State, node: string, runId: string, event: LogEvent): Touched[] {
+  const { timeMs } = event;
+  const run = runOn(state, node, runId);
+  const item = { model: 'runs', key: runKey(node, runId), expiresAtMs: timeMs + LISTED_MS } as const;
+  if (!run)
+    return event.type === 'berth.run.finished' ? [{ ...item, view: () => outcomeView(node, event.data, timeMs) }] : [];
+  const expiresAtMs = run.phase === 'open' ? undefined : item.expiresAtMs;
+  return [{ ...item, expiresAtMs, view: () => runView(run, timeMs) }, ...touchWorkload(state, run)];
+}
+
+/** The nodes, services, jobs and runs that an event changed. */
+export const projectPlacement: Projection<State> = (state, event) => {
+  if (event.type === 'berth.log.identified') return [...state.nodes.keys()].flatMap((id) => touchNode(state, id));
+  if (event.type === 'berth.workload.waiting' || event.type === 'berth.workload.dequeued')
+    return touchWorkload(state, event.data);
+  const { data } = event;
+  const node = isReport(event) ? event.node : 'node' in data ? data.node : undefined;
+  if (node !== undefined)
+    return [...touchNode(state, node), ...('runId' in data ? touchRun(state, node, data.runId, event) : [])];
+  return kinds.flatMap((kind) => kind.changedBy(event) ?? []).flatMap((ref) => touchWorkload(state, ref));
+};

@@ -1,0 +1,51 @@
+import { runtimesOf, type LogEvent } from '@berth/contracts';
+import { addReservation } from '../ledger/holds';
+import { canonicalJson } from '../same-json';
+import type { State } from '../state';
+import { kindOf } from '../workloads/kinds';
+import { workloadKey, type Workload } from '../workloads/workload';
+import { isUnschedulable } from './queue';
+import { seniorityOf } from './seniority';
+import { joinQueue, leaveQueue, releaseNode, reviewClass, watchWait } from './waits';
+
+function classKeyOf(workload: Workload): string {
+  const kind = kindOf(workload);
+  if (kind.queuesAlone(workload)) return workload.key;
+  const { launch, size, gpu, nodeLabels } = workload.spec.template;
+  return canonicalJson([size, gpu, nodeLabels, runtimesOf(launch), launch.port, kind.sizeClassOf?.(workload)]);
+}
+
+export function evolveWaiting(state: State, event: LogEvent<'berth.workload.waiting'>): void {
+  const workload = state.workloads.get(workloadKey(event.data));
+  if (!workload) return;
+  const { reason } = event.data;
+  const { waiting } = workload;
+  if (waiting) {
+    const wasUnschedulable = isUnschedulable(waiting);
+    waiting.reason = reason;
+    // What it reserved the node for may no longer be what it lacks.
+    if (reason.reservable !== true) releaseNode(state, workload, event);
+    if (wasUnschedulable) watchWait(state, workload, event);
+    reviewClass(state, waiting.classKey);
+    return;
+  }
+  joinQueue(state, workload, { reason, classKey: classKeyOf(workload), sinceMs: event.timeMs });
+  watchWait(state, workload, event);
+  // A full batch settles nothing, so each batch of a large apply would look again at all who joined before it.
+  const dirty = state.agendas.workloads.changed;
+  if (dirty.get(workload.key) === workload.position) dirty.delete(workload.key);
+}
+
+export function evolveReserved(state: State, event: LogEvent<'berth.workload.reserved'>): void {
+  const workload = state.workloads.get(workloadKey(event.data));
+  const { node } = event.data;
+  if (!workload?.waiting || !state.nodes.has(node)) return;
+  releaseNode(state, workload, event);
+  workload.waiting.reserved = node;
+  addReservation(state, { type: 'reservation', node, owner: seniorityOf(workload) }, event);
+}
+
+export function evolveDequeued(state: State, event: LogEvent<'berth.workload.dequeued'>): void {
+  const workload = state.workloads.get(workloadKey(event.data));
+  if (workload) leaveQueue(state, workload, event);
+}

@@ -1,0 +1,158 @@
+import {
+  assigns,
+  given,
+  jobSubmitted,
+  nodeReported,
+  only,
+  profileApplied,
+  runFinished,
+  serviceApplied,
+  startAll,
+  times,
+} from '@berth/builders';
+import { describe, expect, it } from 'vitest';
+import { decideWatched, placement } from '../placement';
+
+const needs = (name, cpu, document = {}) => jobSubmitted(name, { resources: { cpu }, ...document });
+const names = (runs) => runs.map(({ workload }) => workload);
+const reasons = (decisions) => only('workload.waiting', decisions).map(({ reason }) => reason.message);
+
+describe('the queue', () => {
+  it('goes by priority, then by age', () => {
+    const log = given(placement, [nodeReported('n1'), needs('first', 8)]);
+    let [run] = startAll(log);
+    log.append(needs('old', 8), needs('young', 7), needs('urgent', 8, { priority: 10 }), needs('youngest', 8)).decide();
+
+    const order = times(4, () => ([run] = startAll(log.append(runFinished(run))))[0]);
+    expect(names(order)).toEqual(['urgent', 'old', 'young', 'youngest']);
+  });
+
+  it('lets work that fits pass work that does not', () => {
+    const log = given(placement, [nodeReported('n1'), needs('half', 4), needs('whole', 8), needs('small', 1)]);
+    expect(names(startAll(log))).toEqual(['half', 'small']);
+  });
+
+  it('records a reason when it changes, not on every pass', () => {
+    const log = given(placement, [needs('a', 12), needs('b', 12)]);
+
+    expect(reasons(log.decide())).toEqual(Array(2).fill('No node has reported yet; start an agent.'));
+    expect(reasons(log.append(nodeReported('n1')).decide())).toEqual(
+      Array(2).fill('No node could hold 12 CPU and 256Mi, even when empty (1 node: 1 short of CPU).'),
+    );
+    expect(log.append(nodeReported('n2')).decideAt('1h')).toEqual([]);
+    expect(reasons(log.append(nodeReported('n3', { cpu: '16' })).decide())).toEqual([
+      'No node can take 12 CPU and 256Mi now (3 nodes: 3 short of CPU).',
+    ]);
+  });
+
+  const searchesIn = (log) => {
+    const attempts = [];
+    decideWatched(log.state, log.nowMs, (attempt) => attempts.push(attempt));
+    return attempts.length;
+  };
+
+  it('is searched once for each shape when room frees up, and not at all otherwise', () => {
+    const log = given(placement, [
+      nodeReported('n1'),
+      needs('small', 1),
+      needs('other', 1),
+      ...times(500, (index) => needs(`large-${index}`, 8)),
+    ]);
+    const [run] = startAll(log);
+
+    log.append(nodeReported('n1', { usage: { cpuMillis: 5, memoryBytes: 5 } }));
+    expect(searchesIn(log)).toBe(0);
+    log.append(runFinished(run));
+    expect(searchesIn(log)).toBe(1);
+  });
+
+  it('is searched for work that fits nowhere only when a new kind of node joins', () => {
+    const huge = times(50, (index) => needs(`huge-${index}`, 64 + index));
+    const log = given(placement, [nodeReported('n1'), needs('small', 1), ...huge]);
+    const [run] = startAll(log);
+
+    expect(searchesIn(log.append(runFinished(run), nodeReported('n2')))).toBe(0);
+    log.append(nodeReported('n3', { capacity: { cpuMillis: 64_000, memoryBytes: 2 ** 36 } }));
+    expect(names(startAll(log))).toEqual(['huge-0']);
+  });
+
+  it("holds work to its profile's slots, and waits for a profile that does not exist", () => {
+    const log = given(placement, [nodeReported('n1'), jobSubmitted('build', { tasks: 3, profile: 'jvm' })]);
+    expect(reasons(log.decide())).toEqual(['There is no profile named jvm; apply one.']);
+
+    const decisions = log.append(profileApplied('jvm', { slots: 2 })).decide();
+    expect(assigns(decisions)).toHaveLength(2);
+    expect(reasons(decisions)).toEqual(['Profile jvm has 2 slots, and none is free.']);
+    expect(assigns(log.append(runFinished(assigns(decisions)[0])).decide())).toMatchObject([{ index: 2 }]);
+  });
+});
+
+describe('a reservation', () => {
+  it('keeps the room that frees up for a large job, while small ones run elsewhere', () => {
+    const log = given(placement, [
+      nodeReported('n1'),
+      nodeReported('n2'),
+      needs('early', 4, { tasks: 3 }),
+      needs('large', 8),
+    ]);
+    const early = startAll(log);
+    expect(only('workload.reserved', log.decideAt('5m'))).toMatchObject([{ workload: 'large', node: 'n2' }]);
+
+    expect(assigns(log.append(needs('small', 4)).decide())).toEqual([]);
+    expect(assigns(log.append(runFinished(early[0])).decide())).toMatchObject([{ workload: 'small', node: 'n1' }]);
+    expect(assigns(log.append(needs('later', 4), runFinished(early[1])).decide())).toMatchObject([
+      { workload: 'large', node: 'n2' },
+    ]);
+    expect(log.state.nodes.get('n2').reservedFor).toBeUndefined();
+  });
+
+  it('gives way to a higher priority, and ends with its job', () => {
+    const log = given(placement, [nodeReported('n1'), needs('early', 4), needs('large', 8)]);
+    startAll(log);
+    log.decideAt('5m');
+
+    expect(names(startAll(log.append(needs('urgent', 1, { priority: 1 }), needs('small', 1))))).toEqual(['urgent']);
+    expect(names(startAll(log.append({ type: 'berth.job.deleted', data: { name: 'large' } })))).toEqual(['small']);
+  });
+
+  it('ends when a more senior service takes the room for good', () => {
+    const web = (replicas) => serviceApplied('web', { replicas, resources: { cpu: 2 } });
+    const log = given(placement, [nodeReported('n1'), web(0), needs('early', 4), needs('large', 8)]);
+    const [early] = startAll(log);
+    expect(only('workload.reserved', log.decideAt('5m'))).toHaveLength(1);
+    expect(names(startAll(log.append(web(1), needs('small', 1))))).toEqual(['web']);
+
+    expect(names(startAll(log.append(runFinished(early))))).toEqual(['small']);
+    expect(log.decideAt('1h')).toEqual([]);
+  });
+
+  it('outlasts a more senior job that passes through the node', () => {
+    const log = given(placement, [nodeReported('n1'), needs('early', 2, { tasks: 2 }), needs('large', 8)]);
+    const [early] = startAll(log);
+    log.decideAt('5m');
+    const decisions = log.append(runFinished(early), needs('urgent', 1, { priority: 1 })).decide();
+
+    expect(decisions.filter(({ data }) => data.workload === 'large')).toEqual([]);
+  });
+
+  it('passes to more senior work that has waited as long', () => {
+    const log = given(placement, [nodeReported('n1'), needs('early', 4), needs('large', 8)]);
+    startAll(log);
+    log.decideAt('5m');
+    log.append(needs('urgent', 7, { priority: 10 })).decide();
+
+    expect(only('workload.reserved', log.decideAt('10m'))).toMatchObject([{ workload: 'urgent', node: 'n1' }]);
+    expect(assigns(log.append(needs('middling', 1, { priority: 5 })).decide())).toEqual([]);
+  });
+
+  it('is not made for work that no node could hold, or on a node that services will never leave', () => {
+    const log = given(placement, [
+      nodeReported('n1'),
+      serviceApplied('web', { resources: { cpu: 4 } }),
+      needs('huge', 64),
+      needs('large', 8),
+    ]);
+    startAll(log);
+    expect(log.decideAt('1h')).toEqual([]);
+  });
+});

@@ -1,0 +1,66 @@
+import { endReservation } from '../ledger/holds';
+import type { Moment, State } from '../state';
+import type { Workload } from '../workloads/workload';
+import { isUnschedulable, type Wait } from './queue';
+import { bySeniority, seniorityOf, type Seniority } from './seniority';
+import { cancelWakeup, wakeAt } from './wakeups';
+
+const RESERVE = 'reserve';
+
+/** Where `member` stands, or would stand, in a class. */
+function placeIn(members: readonly Seniority[], member: Seniority): number {
+  let [low, high] = [0, members.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (bySeniority(members[middle] ?? member, member) < 0) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** A class is unschedulable when its first member is. Call this when that member, or its wait, may have changed. */
+export function reviewClass({ queue, workloads }: State, classKey: string): void {
+  const wait = workloads.get(queue.classes.get(classKey)?.[0]?.key ?? '')?.waiting;
+  if (wait && !isUnschedulable(wait)) queue.schedulable.add(classKey);
+  else queue.schedulable.delete(classKey);
+}
+
+export function joinQueue(state: State, workload: Workload, wait: Wait): void {
+  workload.waiting = wait;
+  const members = state.queue.classes.get(wait.classKey) ?? [];
+  members.splice(placeIn(members, workload), 0, seniorityOf(workload));
+  state.queue.classes.set(wait.classKey, members);
+  reviewClass(state, wait.classKey);
+}
+
+export function leaveQueue(state: State, workload: Workload, moment: Moment): void {
+  if (!workload.waiting) return;
+  const { classKey } = workload.waiting;
+  releaseNode(state, workload, moment);
+  const members = state.queue.classes.get(classKey) ?? [];
+  members.splice(placeIn(members, workload), 1);
+  if (members.length === 0) state.queue.classes.delete(classKey);
+  reviewClass(state, classKey);
+  workload.waiting = undefined;
+  cancelWakeup(state, { on: 'workload', key: workload.key }, RESERVE);
+}
+
+/** Wakes a waiting workload when it has waited long enough to reserve a node. */
+export function watchWait(state: State, { key, waiting }: Workload, moment: Moment): void {
+  if (!waiting || isUnschedulable(waiting)) return;
+  wakeAt(state, { on: 'workload', key }, RESERVE, waiting.sinceMs + state.policy.placement.reserveAfterMs, moment);
+}
+
+export function releaseNode(state: State, { key, waiting }: Workload, moment: Moment): void {
+  if (waiting?.reserved === undefined) return;
+  endReservation(state, waiting.reserved, key, moment);
+  waiting.reserved = undefined;
+}
+
+/** Work that gets a run is not starving, so its reservation ends and its wait begins again. */
+export function noteProgress(state: State, workload: Workload, moment: Moment): void {
+  if (!workload.waiting) return;
+  releaseNode(state, workload, moment);
+  workload.waiting.sinceMs = moment.timeMs;
+  watchWait(state, workload, moment);
+}

@@ -1,0 +1,145 @@
+import { DAY_MS, type LogEvent } from '@berth/contracts';
+import { dropFromAgenda, noteChange, setTimer } from '@berth/decider';
+import { reindex } from '../fleet/indexing';
+import { book, free } from '../ledger/bookings';
+import { noteProgress } from '../queue/waits';
+import { markDirty } from '../queue/wakeups';
+import type { Moment, State } from '../state';
+import { kindNamedBy, kindOf } from '../workloads/kinds';
+import { fixedPortOf, workloadKey, workloadOf, type Workload } from '../workloads/workload';
+import { watchDeadline } from './deadlines';
+import { runOn, type Run } from './run';
+
+/** The read models keep finished work for people; the decider has no more use for it. */
+const LINGER_MS = 1000;
+/** How long a run that never started may still report. */
+const ABANDONED_MS = DAY_MS;
+
+/** Books a run, and gives its workload if that still exists. */
+function open(state: State, run: Run, moment: Moment): Workload | undefined {
+  book(state, run, moment);
+  watchDeadline(state, run, moment);
+  markDirty(state, run.workloadKey, moment);
+  const workload = workloadOf(state, run);
+  workload?.runs.add(run.id);
+  return workload;
+}
+
+function close(state: State, run: Run, phase: 'lost' | 'finished', moment: Moment): void {
+  run.phase = phase;
+  free(state, run, moment);
+  dropFromAgenda(state.agendas.runs, run.id);
+  markDirty(state, run.workloadKey, moment);
+  const workload = workloadOf(state, run);
+  if (!workload) return;
+  workload.runs.delete(run.id);
+  kindOf(workload).runEnded(state, workload, run, moment);
+}
+
+function setStray(state: State, run: Run, stray: boolean, moment: Moment): void {
+  const node = state.nodes.get(run.node);
+  if (!node || node.strays.has(run.id) === stray) return;
+  if (stray) node.strays.add(run.id);
+  else node.strays.delete(run.id);
+  noteChange(state.agendas.nodes, node.id, moment);
+  reindex(state, node, moment);
+}
+
+export function evolveAssigned(state: State, event: LogEvent<'berth.run.assigned'>): void {
+  const { runId: id, node, workload: name, job, index, attempt, revision, profile, limits, gpus, port } = event.data;
+  const key = workloadKey(event.data);
+  const { cpuMillis, memoryBytes } = limits;
+  const run: Run = {
+    id,
+    node,
+    // The workload's own string, so that its runs share one in memory.
+    workloadKey: state.workloads.get(key)?.key ?? key,
+    workload: name,
+    job,
+    index,
+    attempt,
+    revision,
+    profile,
+    lasting: kindNamedBy(event.data).lasting,
+    position: event.position,
+    assignedAtMs: event.timeMs,
+    phase: 'open',
+    startByMs: event.timeMs + state.policy.liveness.startWithinMs,
+    timeoutMs: event.data.timeoutMs,
+    extra: event.data.extraFor === undefined ? undefined : true,
+    limits,
+    asked: limits,
+    booked: gpus || typeof port === 'number' ? { cpuMillis, memoryBytes, gpus, port: fixedPortOf(event.data) } : limits,
+  };
+  state.runSerial += 1;
+  state.runs.set(id, run);
+  state.unconfirmed.add(id);
+  const workload = open(state, run, event);
+  if (!workload) return;
+  kindOf(workload).runAssigned(state, workload, run, event);
+  noteProgress(state, workload, event);
+}
+
+export function evolveStarted(state: State, event: LogEvent<'berth.run.started'>): void {
+  const run = runOn(state, event.node, event.data.runId);
+  if (!run || run.phase === 'finished' || run.startedAtMs !== undefined) return;
+  run.startedAtMs = event.timeMs;
+  run.port = event.data.port;
+  if (!run.stop) state.unconfirmed.delete(run.id);
+  if (run.phase !== 'open') return;
+  watchDeadline(state, run, event);
+  const workload = workloadOf(state, run);
+  if (workload) kindOf(workload).runStarted?.(state, workload, run, event);
+}
+
+/** The booking stays: only the outcome, or the loss of the node, shows that the run is gone. */
+export function evolveUnassigned(state: State, event: LogEvent<'berth.run.unassigned'>): void {
+  const run = state.runs.get(event.data.runId);
+  if (!run || run.phase === 'finished' || run.stop) return;
+  run.stop = { position: event.position, reason: event.data.reason };
+  state.unconfirmed.add(run.id);
+  markDirty(state, run.workloadKey, event);
+}
+
+export function evolveFinished(state: State, event: LogEvent<'berth.run.finished'>): void {
+  const run = runOn(state, event.node, event.data.runId);
+  if (!run || run.phase === 'finished') return;
+  run.outcome = event.data;
+  state.unconfirmed.delete(run.id);
+  setTimer(state.expiries.runs, { key: run.id, atMs: event.timeMs + LINGER_MS });
+  if (run.phase === 'open') {
+    close(state, run, 'finished', event);
+    return;
+  }
+  run.phase = 'finished';
+  setStray(state, run, false, event);
+  const workload = event.data.result === 'succeeded' ? workloadOf(state, run) : undefined;
+  if (workload) kindOf(workload).lostRunSucceeded?.(state, workload, run, event);
+}
+
+export function evolveLost(state: State, event: LogEvent<'berth.run.lost'>): void {
+  const run = state.runs.get(event.data.runId);
+  if (run?.phase !== 'open') return;
+  run.lost = { atMs: event.timeMs, reason: event.data.reason };
+  if (!run.stop) state.unconfirmed.delete(run.id);
+  close(state, run, 'lost', event);
+  if (run.lost.reason.code === 'nodeLost') setStray(state, run, true, event);
+  else setTimer(state.expiries.runs, { key: run.id, atMs: event.timeMs + ABANDONED_MS });
+}
+
+export function evolveReinstated(state: State, event: LogEvent<'berth.run.reinstated'>): void {
+  const run = state.runs.get(event.data.runId);
+  if (run?.phase !== 'lost') return;
+  run.phase = 'open';
+  run.lost = undefined;
+  run.startByMs = event.timeMs + state.policy.liveness.startWithinMs;
+  if (run.startedAtMs === undefined) state.unconfirmed.add(run.id);
+  const workload = open(state, run, event);
+  setStray(state, run, false, event);
+  if (workload) kindOf(workload).runReinstated(state, workload, run, event);
+}
+
+export function forgetRun(state: State, id: string): void {
+  state.runs.delete(id);
+  state.unconfirmed.delete(id);
+}

@@ -1,0 +1,75 @@
+import type { Outcome, ReasonOf, Resources } from '@berth/contracts';
+import type { View } from '@berth/decider';
+import type { Amounts } from '../ledger/amounts';
+
+/* This folder follows each run from its assign to its outcome, whatever kind of workload it belongs to. */
+
+export type StopReason = ReasonOf<'berth.run.unassigned'>;
+
+export interface Run {
+  id: string;
+  node: string;
+  workloadKey: string;
+  /** The workload's name. */
+  workload: string;
+  job?: string;
+  index: number;
+  attempt: number;
+  revision: number;
+  profile?: string;
+  /** It runs until it is stopped, so waiting will never free its room. */
+  lasting: boolean;
+  /** Of its assign. */
+  position: number;
+  assignedAtMs: number;
+  /** `open` runs are booked. A `lost` one may still report, or be reinstated. */
+  phase: 'open' | 'lost' | 'finished';
+  startedAtMs?: number;
+  startByMs: number;
+  timeoutMs?: number;
+  /** Started by the redundancy policy, beyond what its job needs. */
+  extra?: true;
+  /** An extra has been started for it. */
+  covered?: true;
+
+  /** As the agent last confirmed them. */
+  limits: Resources;
+  /** What the last assign or resize asked for. */
+  asked: Resources;
+  /** Its devices and port, and the larger of `limits` and `asked` until the agent confirms. */
+  booked: Amounts;
+  /** Of the resize that the agent has yet to confirm. */
+  resizePosition?: number;
+  usedBytes?: number;
+  /** The port that the agent says it listens on. */
+  port?: number;
+
+  stop?: { position: number; reason: StopReason };
+  lost?: { atMs: number; reason: ReasonOf<'berth.run.lost'> };
+  outcome?: Outcome;
+}
+
+/** The state, or a read-only view of it. A lookup gives runs that are as writable as what it was given. */
+interface HasRuns<Found> {
+  runs: ReadonlyMap<string, Found>;
+}
+
+export function runsOf<Found>({ runs }: HasRuns<Found>, ids: Iterable<string>): Found[] {
+  const found: Found[] = [];
+  for (const id of ids) {
+    const run = runs.get(id);
+    if (run) found.push(run);
+  }
+  return found;
+}
+
+/** A node's report or a decision counts only for a run of that very node. */
+export function runOn<Found extends View<Run>>({ runs }: HasRuns<Found>, node: string, id: string): Found | undefined {
+  const run = runs.get(id);
+  return run?.node === node ? run : undefined;
+}
+
+/** The fields by which a decision names a run. */
+export function aboutRun({ id, node, workload }: View<Run>): { runId: string; node: string; workload: string } {
+  return { runId: id, node, workload };
+}

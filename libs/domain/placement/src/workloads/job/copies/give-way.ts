@@ -1,0 +1,111 @@
+import type { View } from '@berth/decider';
+import type { Plan, PlanView } from '../../../cycle/plan';
+import type { Remedy, Turn, Turns } from '../../../cycle/turn';
+import { runsOf, type Run, type StopReason } from '../../../runs/run';
+import { withoutRun, withRun } from '../../../search/candidate';
+import { refuseNode } from '../../../search/filters';
+import { tightestDevices } from '../../../search/gpus';
+import type { Request } from '../../../search/request';
+import type { StateView } from '../../../state';
+import { kindOf } from '../../kinds';
+import { profileOf, workloadOf, type Workload } from '../../workload';
+import { asJob } from '../job';
+import { missingOf } from './progress';
+
+/** Stops extra runs that hold the room or the slots which waiting work needs. */
+export const giveWay: Remedy = (turn, plan, turns) => {
+  const { state, size } = plan;
+  const { reason, request } = turn.shortage;
+  if (state.copies.extras.size === 0 || (!request && reason.code !== 'noSlot')) return false;
+  // Youngest first: they have the least to lose.
+  const extras = runsOf(state, state.copies.extras).reverse();
+  const wanted = runsWanted(state, turn, turns);
+  if (request) freeNodes(plan, extras, turn.workload, request, wanted);
+  else freeSlots(plan, extras, turn.workload, wanted);
+  return plan.size > size;
+};
+
+export function stopFutileExtras(plan: Plan, workload: View<Workload>): void {
+  const job = asJob(workload);
+  if (!job || plan.state.copies.extras.size === 0) return;
+  const { spec, succeeded, tasks, nextIndex } = job;
+  if (spec.redundancy !== 'coded' || nextIndex <= spec.tasks || succeeded + tasks.size >= spec.tasks) return;
+  const reason = {
+    code: 'notNeeded',
+    message: 'Too many tasks have failed for an extra one to save the job.',
+  } as const;
+  for (const run of runsOf(plan.state, job.runs)) if (run.extra) plan.stop(run, reason);
+}
+
+/** How many runs a workload lacks, together with those of its class that had no turn because it is stuck. */
+function runsWanted(state: StateView, { workload, placed }: Turn, turns: Turns): number {
+  let runs = Math.max(1, kindOf(workload).runsLacking(workload) - placed);
+  for (const { key } of state.queue.classes.get(workload.waiting?.classKey ?? '') ?? []) {
+    const behind = turns.has(key) ? undefined : state.workloads.get(key);
+    if (behind) runs += kindOf(behind).runsLacking(behind);
+    if (runs >= state.copies.extras.size) break;
+  }
+  return runs;
+}
+
+function freeNodes(
+  plan: Plan,
+  extras: readonly View<Run>[],
+  workload: View<Workload>,
+  request: Request,
+  runs: number,
+): void {
+  let wanted = runs;
+  // Room that is already on its way is counted first, so that no second pass stops more for the same work.
+  for (const mayStop of [false, true]) {
+    for (const id of new Set(extras.map(({ node }) => node))) {
+      while (wanted > 0 && !plan.full && fitOne(plan, id, workload, request, mayStop)) wanted -= 1;
+    }
+  }
+}
+
+function freeSlots(plan: Plan, extras: readonly View<Run>[], workload: View<Workload>, runs: number): void {
+  const profile = profileOf(workload.spec.template);
+  const holding = extras.filter((run) => run.profile === profile);
+  let wanted = runs - holding.filter((run) => plan.isStopping(run)).length;
+  for (const run of holding) {
+    if (wanted <= 0 || plan.full) return;
+    if (!isSpare(plan, run, [])) continue;
+    plan.stop(run, reasonFor(workload));
+    wanted -= 1;
+  }
+}
+
+/** Makes room on a node for one run, unless stopping all its spare extras would not be enough. */
+function fitOne(plan: Plan, id: string, workload: View<Workload>, request: Request, mayStop: boolean): boolean {
+  let node = plan.onceStopped(id);
+  if (!node) return false;
+  const leaving: View<Run>[] = [];
+  for (const run of mayStop ? runsOf(plan.state, plan.state.nodes.get(id)?.runs ?? []).reverse() : []) {
+    if (!refuseNode(node, request)) break;
+    if (!isSpare(plan, run, leaving)) continue;
+    leaving.push(run);
+    node = withoutRun(node, run.booked);
+  }
+  if (refuseNode(node, request)) return false;
+
+  for (const run of leaving) plan.stop(run, reasonFor(workload));
+  const { limits, gpu, port, siblings } = request;
+  plan.promise(withRun(node, { ...limits, port, gpus: gpu && tightestDevices(node.devices, gpu) }));
+  siblings.add(id, node.traits.labels, true);
+  return true;
+}
+
+/** An extra stops being spare when the run that it stood in for has failed. */
+function isSpare(plan: PlanView, run: View<Run>, leaving: readonly View<Run>[]): boolean {
+  const job = run.extra && !plan.isStopping(run) ? asJob(workloadOf(plan.state, run)) : undefined;
+  if (!job) return false;
+  const isCoded = job.spec.redundancy === 'coded';
+  const peers = runsOf(plan.state, isCoded ? job.runs : (job.tasks.get(run.index)?.runs ?? []));
+  const staying = peers.filter((peer) => !plan.isStopping(peer) && !leaving.includes(peer)).length;
+  return isCoded ? staying + job.retries.size > missingOf(job) : staying > 1;
+}
+
+function reasonFor({ key }: View<Workload>): StopReason {
+  return { code: 'gaveWay', message: `It is an extra run, and ${key.replace('/', ' ')} needs its room.` };
+}

@@ -1,0 +1,81 @@
+import { count, type JobResult, type ReasonOf } from '@berth/contracts';
+import type { View } from '@berth/decider';
+import type { Ask, Demand, RunSpec, Stop } from '../../cycle/ask';
+import type { PlanView } from '../../cycle/plan';
+import { runsOf } from '../../runs/run';
+import type { StateView } from '../../state';
+import { profileOf } from '../workload';
+import type { Job } from './job';
+import { sizingOf } from './sizing';
+
+export function specOf(state: StateView, job: View<Job>): RunSpec {
+  const { template, tasks } = job.spec;
+  const sizing = sizingOf(state, job);
+  return {
+    workload: job,
+    revision: 1,
+    template,
+    profile: profileOf(template),
+    count: tasks,
+    input: job.spec,
+    spreads: false,
+    sizing,
+  };
+}
+
+/** One task's failure does not stop the others, so a job ends when every task has. */
+function verdictOf(job: View<Job>): { result: JobResult; reason: ReasonOf<'berth.job.finished'> } | undefined {
+  const { succeeded, failed } = job;
+  const tasks = count(job.spec.tasks, 'task');
+  const figures = { succeeded, failed };
+  if (succeeded >= job.spec.tasks) {
+    return {
+      result: 'succeeded',
+      reason: { code: 'succeeded', message: `${succeeded} of ${tasks} succeeded.`, ...figures },
+    };
+  }
+  if (job.deleted)
+    return { result: 'cancelled', reason: { code: 'deleted', message: 'The job was deleted.', ...figures } };
+  if (job.tasks.size > 0 || job.nextIndex < job.spec.tasks) return undefined;
+  const message = `${failed} of ${tasks} failed. ${job.firstFailure ?? ''}`;
+  return { result: 'failed', reason: { code: 'tasksFailed', message, ...figures } };
+}
+
+function* retriesOf(job: View<Job>, spec: RunSpec): Generator<Ask> {
+  for (const index of job.retries) {
+    const task = job.tasks.get(index);
+    if (!task) continue;
+    const { queuedAtMs, failedOn, killedAtBytes } = task;
+    const attempt = task.attempts + 1;
+    const title = `Task ${index} (attempt ${attempt})`;
+    yield { spec, starts: [{ index, attempt, queuedAtMs, failedOn, killedAtBytes, title }] };
+  }
+}
+
+function* firstAttemptsOf(job: View<Job>, spec: RunSpec): Generator<Ask> {
+  for (let index = job.nextIndex; index < job.spec.tasks; index++) {
+    yield { spec, starts: [{ index, attempt: 1, queuedAtMs: job.submittedAtMs, title: `Task ${index}` }] };
+  }
+}
+
+/** A run for each task that lacks one, or the job's end when nothing is left. */
+export function demandOf({ state }: PlanView, job: View<Job>): Demand {
+  if (job.ended) return {};
+  const verdict = verdictOf(job);
+  if (verdict) {
+    const { code } = verdict.reason;
+    const reason: Stop['reason'] =
+      job.deleted && code !== 'tasksFailed'
+        ? { ...verdict.reason, code }
+        : { code: 'notNeeded', message: 'The job is complete without this run.' };
+    return {
+      stops: runsOf(state, job.runs).map((run) => ({ run, reason })),
+      conclusion: { type: 'berth.job.finished', data: { workload: job.name, job: job.id, ...verdict } },
+    };
+  }
+  const stops = runsOf(state, job.surplus).map((run): Stop => {
+    return { run, reason: { code: 'notNeeded', message: `Another run has completed task ${run.index}.` } };
+  });
+  const spec = specOf(state, job);
+  return { stops, retries: retriesOf(job, spec), asks: firstAttemptsOf(job, spec) };
+}

@@ -1,0 +1,143 @@
+import { joinGroup, leaveGroup, MINUTE_MS, ranOutOfMemory, type LogEvent } from '@berth/contracts';
+import { markDirty } from '../../queue/wakeups';
+import { describeEnding, endingOf } from '../../runs/ending';
+import type { Run } from '../../runs/run';
+import type { Moment, State } from '../../state';
+import { admit, retire } from '../lifecycle';
+import { newJobCopies } from './copies/state';
+import { jobKey, jobOf, type Job, type Task } from './job';
+import { expectSize, wasSizedTooTightly } from './sizing';
+
+/** Long enough for its last runs to stop, so that the read model counts them out. */
+const ENDED_JOB_KEPT_MS = MINUTE_MS;
+
+export function evolveSubmitted(state: State, event: LogEvent<'berth.job.submitted'>): void {
+  const { id, ...spec } = event.data;
+  if (jobOf(state, id)) return;
+  const job: Job = {
+    kind: 'job',
+    key: jobKey(id),
+    id,
+    name: spec.name,
+    priority: spec.priority,
+    position: event.position,
+    spec,
+    submittedAtMs: event.timeMs,
+    deleted: false,
+    runs: new Set(),
+    nextIndex: 0,
+    tasks: new Map(),
+    retries: new Set(),
+    surplus: new Set(),
+    succeeded: 0,
+    failed: 0,
+    copies: spec.redundancy && newJobCopies(),
+  };
+  joinGroup(state.submissions, job.name, id);
+  expectSize(state, job, event);
+  admit(state, job, spec.tasks, event);
+}
+
+export function evolveDeleted(state: State, event: LogEvent<'berth.job.deleted'>): void {
+  for (const id of [event.data.name, ...(state.submissions.get(event.data.name) ?? [])]) {
+    const job = jobOf(state, id);
+    if (!job || job.ended) continue;
+    job.deleted = true;
+    markDirty(state, job.key, event);
+  }
+}
+
+export function evolveFinished(state: State, event: LogEvent<'berth.job.finished'>): void {
+  const job = jobOf(state, event.data.job);
+  if (!job) return;
+  job.ended = { result: event.data.result, reason: event.data.reason, atMs: event.timeMs };
+  job.tasks.clear();
+  job.retries.clear();
+  leaveGroup(state.submissions, job.name, job.id);
+  retire(state, job, ENDED_JOB_KEPT_MS, event);
+}
+
+export function runAssigned(_: State, job: Job, run: Run): void {
+  if (run.index >= job.nextIndex) {
+    job.nextIndex = run.index + 1;
+    const queuedAtMs = job.submittedAtMs;
+    job.tasks.set(run.index, {
+      attempts: 0,
+      runs: new Set(),
+      ownFailures: 0,
+      nodeFailures: 0,
+      failedOn: [],
+      queuedAtMs,
+    });
+  }
+  const task = job.tasks.get(run.index);
+  if (!task) {
+    // The task ended between the decision and its append.
+    job.surplus.add(run.id);
+    return;
+  }
+  task.attempts = Math.max(task.attempts, run.attempt);
+  task.runs.add(run.id);
+  job.retries.delete(run.index);
+}
+
+/** The loss that was charged to the task turned out to be none. */
+export function runReinstated(state: State, job: Job, run: Run): void {
+  runAssigned(state, job, run);
+  const task = job.tasks.get(run.index);
+  if (!task) return;
+  if (!run.extra) task.nodeFailures -= 1;
+  task.failedOn = task.failedOn.filter((node) => node !== run.node);
+}
+
+export function runEnded(state: State, job: Job, run: Run, { timeMs }: Moment): void {
+  job.surplus.delete(run.id);
+  const task = job.tasks.get(run.index);
+  if (!task?.runs.delete(run.id)) return;
+
+  const ending = endingOf(run);
+  if (ending === 'succeeded') {
+    succeed(job, run, task);
+    return;
+  }
+  if (run.index >= job.spec.tasks) {
+    // An extra task of a coded job is not tried again, and cannot fail the job.
+    job.tasks.delete(run.index);
+    return;
+  }
+  if (ending === 'ownFailure' && !run.extra && !wasSizedTooTightly(state, job, task, run)) task.ownFailures += 1;
+  if (ending === 'nodeFailure' && !run.extra) task.nodeFailures += 1;
+  if (ranOutOfMemory(run.outcome)) task.killedAtBytes = Math.max(task.killedAtBytes ?? 0, run.limits.memoryBytes);
+  else if (ending !== 'withdrawn' && !task.failedOn.includes(run.node)) task.failedOn.push(run.node);
+  if (task.runs.size > 0) return;
+
+  if (task.ownFailures > job.spec.retries || task.nodeFailures > state.policy.placement.nodeRetries) {
+    job.firstFailure ??= `Task ${run.index} ${describeEnding(run)}.`;
+    endTask(job, run.index, task, 'failed');
+  } else {
+    task.queuedAtMs = timeMs;
+    job.retries.add(run.index);
+  }
+}
+
+/** A run that had been given up did its work after all, so its retry is not needed. */
+export function lostRunSucceeded(state: State, job: Job, run: Run, moment: Moment): void {
+  const task = job.tasks.get(run.index);
+  if (!task) return;
+  succeed(job, run, task);
+  markDirty(state, job.key, moment);
+}
+
+function succeed(job: Job, run: Run, task: Task): void {
+  // A coded job may hear of more successes than it needs before its end is decided.
+  if (job.succeeded === job.spec.tasks) return;
+  if (run.extra && job.copies) job.copies.won += 1;
+  endTask(job, run.index, task, 'succeeded');
+}
+
+function endTask(job: Job, index: number, task: Task, result: 'succeeded' | 'failed'): void {
+  job[result] += 1;
+  job.tasks.delete(index);
+  job.retries.delete(index);
+  for (const runId of task.runs) job.surplus.add(runId);
+}

@@ -1,0 +1,44 @@
+import type { Kind } from '../kind';
+import { demandOf, specOf } from './demand';
+import {
+  evolveDeleted,
+  evolveFinished,
+  evolveSubmitted,
+  lostRunSucceeded,
+  runAssigned,
+  runEnded,
+  runReinstated,
+} from './evolve';
+import { jobOf, type Job } from './job';
+import { evolveSized, sizeClassOf } from './sizing';
+import { jobChangedBy, touchJob } from './view';
+
+/** A job runs each of its tasks until it has succeeded or used up its retries, and then ends. */
+export const jobKind: Kind<Job> = {
+  lasting: false,
+
+  evolvers: {
+    'berth.job.submitted': evolveSubmitted,
+    'berth.job.sized': evolveSized,
+    'berth.job.deleted': evolveDeleted,
+    'berth.job.finished': evolveFinished,
+  },
+  runAssigned,
+  runEnded,
+  runReinstated,
+  lostRunSucceeded,
+
+  demand: demandOf,
+  specOf,
+  runsLacking: ({ retries, spec, nextIndex }) => retries.size + Math.max(0, spec.tasks - nextIndex),
+  gapsOf: (_, { retries }) => {
+    const filled = new Set<number>();
+    return { has: (index) => retries.has(index) && !filled.has(index), fill: (index) => filled.add(index) };
+  },
+  queuesAlone: () => false,
+  sizeClassOf,
+
+  named: (state, name) => [name, ...(state.submissions.get(name) ?? [])].flatMap((id) => jobOf(state, id) ?? []),
+  changedBy: jobChangedBy,
+  touch: touchJob,
+};

@@ -1,0 +1,54 @@
+import type { JobResult, JobSize, JobSpec, ReasonOf } from '@berth/contracts';
+import type { View } from '@berth/decider';
+import type { State, StateView } from '../../state';
+import { workloadKey, type Workload } from '../workload';
+import type { JobCopies } from './copies/state';
+
+/** One index of a job that has been tried and is not done. It may have several open runs: the first success counts. */
+export interface Task {
+  attempts: number;
+  runs: Set<string>;
+  ownFailures: number;
+  nodeFailures: number;
+  failedOn: string[];
+  /** The largest cap that it has been killed at. */
+  killedAtBytes?: number;
+  queuedAtMs: number;
+}
+
+export interface Job extends Workload {
+  kind: 'job';
+  id: string;
+  spec: JobSpec;
+  submittedAtMs: number;
+  /** Present if it was submitted under a `tight` profile in mode `auto`. It waits for the answer until `byMs`. */
+  sizing?: { byMs: number; answer?: JobSize };
+  /** The first index that has never been assigned. A lower one that `tasks` lacks is done. */
+  nextIndex: number;
+  tasks: Map<number, Task>;
+  /** The tasks that have no open run. */
+  retries: Set<number>;
+  /** Open runs of tasks that are done. */
+  surplus: Set<string>;
+  succeeded: number;
+  failed: number;
+  firstFailure?: string;
+  copies?: JobCopies;
+  ended?: { result: JobResult; reason: ReasonOf<'berth.job.finished'>; atMs: number };
+}
+
+export function jobKey(id: string): string {
+  return workloadKey({ workload: '', job: id });
+}
+
+export function asJob(workload: Workload | undefined): Job | undefined;
+export function asJob(workload: View<Workload> | undefined): View<Job> | undefined;
+export function asJob(workload: View<Workload> | undefined): View<Job> | undefined {
+  return workload?.kind === 'job' ? (workload as View<Job>) : undefined;
+}
+
+export function jobOf(state: State, id: string): Job | undefined;
+export function jobOf(state: StateView, id: string): View<Job> | undefined;
+export function jobOf(state: StateView, id: string): View<Job> | undefined {
+  return asJob(state.workloads.get(jobKey(id)));
+}

@@ -1,0 +1,49 @@
+import type { LogEvent, Reason } from '@berth/contracts';
+import type { Touched, View } from '@berth/decider';
+import type { Demand, RunSpec } from '../cycle/ask';
+import type { PlanView } from '../cycle/plan';
+import type { Run } from '../runs/run';
+import type { Evolvers, Moment, State, StateView } from '../state';
+import type { Workload, WorkloadRef } from './workload';
+
+/** The indexes at which a workload lacks a run, as a pass fills them with runs that were thought lost. */
+export interface Gaps {
+  has(index: number): boolean;
+  fill(index: number): void;
+}
+
+/** All that differs from one kind of workload to another. The rest of placement asks this, and never which kind it has. */
+export interface Kind<Own extends Workload> {
+  /** Its runs go on until they are stopped. They are resized in place, and moved by their workload in a drain. */
+  lasting: boolean;
+
+  /** For the events that only this kind has. */
+  evolvers: Evolvers;
+  runAssigned(state: State, workload: Own, run: Run, moment: Moment): void;
+  runStarted?(state: State, workload: Own, run: Run, moment: Moment): void;
+  /** The run has finished or is lost, and its room is free. */
+  runEnded(state: State, workload: Own, run: Run, moment: Moment): void;
+  runReinstated(state: State, workload: Own, run: Run, moment: Moment): void;
+  lostRunSucceeded?(state: State, workload: Own, run: Run, moment: Moment): void;
+  /** For timers that depend on a setting. */
+  policyChanged?(state: State, workload: Own, moment: Moment): void;
+
+  demand(plan: PlanView, workload: View<Own>): Demand;
+  specOf(state: StateView, workload: View<Own>): RunSpec;
+  /** Roughly how many runs it still wants, and cheaper than `demand`. */
+  runsLacking(workload: View<Own>): number;
+  gapsOf(state: StateView, workload: View<Own>): Gaps;
+  /** Whether it may fare otherwise than a workload of the same template, and so is an equivalence class by itself. */
+  queuesAlone(workload: View<Own>): boolean;
+  /** Splits an equivalence class by a size that the template does not show. */
+  sizeClassOf?(workload: View<Own>): number | undefined;
+
+  /** The unfinished workloads that a person may mean by a name or an id, oldest first. */
+  named(state: StateView, name: string): View<Own>[];
+  /** Why it is not as it was applied, although nothing of it waits. */
+  whyHalted?(workload: View<Own>): Reason | undefined;
+  /** The workload whose item in the lists is changed by one of this kind's own events. */
+  changedBy(event: LogEvent): WorkloadRef | undefined;
+  /** Its item in the lists. */
+  touch(state: State, ref: WorkloadRef): Touched[];
+}

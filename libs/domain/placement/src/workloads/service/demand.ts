@@ -1,0 +1,87 @@
+import { count, type Decision } from '@berth/contracts';
+import type { View } from '@berth/decider';
+import type { Demand, RunSpec } from '../../cycle/ask';
+import type { PlanView } from '../../cycle/plan';
+import { runsOf, type Run, type StopReason } from '../../runs/run';
+import type { StateView } from '../../state';
+import { profileOf } from '../workload';
+import { compareReplicas, stepOf } from './replicas';
+import { InPlaceResizes } from './resizes';
+import { wantedRevision, type Service } from './service';
+
+export function specOf(_: StateView, service: View<Service>): RunSpec {
+  const { revision, template } = wantedRevision(service);
+  return {
+    workload: service,
+    revision,
+    template,
+    profile: profileOf(template),
+    count: service.spec.replicas,
+    spreads: true,
+  };
+}
+
+export function demandOf(plan: PlanView, service: View<Service>): Demand {
+  const { state, nowMs } = plan;
+  const runs = runsOf(state, service.runs);
+  if (service.deleted) return removal(service, runs);
+  const conclusion = haltOf(state, service);
+  if (conclusion) return { conclusion };
+
+  const active = runs.filter((run) => !run.stop);
+  const inPlace = new InPlaceResizes(plan);
+  const outdated = new Map<View<Run>, StopReason>();
+  for (const run of active) {
+    const why = whyOutdated(state, service, run, inPlace);
+    if (why) outdated.set(run, why);
+  }
+  const { stops, starts, replacements, unsettled } = compareReplicas(state, service, active, outdated, nowMs);
+  const spec = specOf(state, service);
+  spec.leaving = new Set([...outdated.keys(), ...stops.map(({ run }) => run)]);
+  const allowance = Math.max(0, stepOf(service) - unsettled - starts.length);
+  const wanted = [...starts, ...replacements.slice(0, allowance).map(({ start }) => start)];
+
+  // Old replicas stop for room one at a time, and only while the service is otherwise steady and at strength.
+  const isSteady = unsettled === 0 && stops.length === 0 && active.length === runs.length;
+  const isAtStrength = active.length >= Math.min(service.roll?.floor ?? Infinity, service.spec.replicas);
+  return {
+    resizes: inPlace.resizes,
+    stops,
+    asks: wanted.map((start) => ({ spec, starts: [start] })),
+    replaceable: isSteady && isAtStrength ? replacements : undefined,
+  };
+}
+
+function removal({ name, waiting }: View<Service>, runs: readonly View<Run>[]): Demand {
+  const reason = { code: 'deleted', message: 'The service was deleted.' } as const;
+  if (runs.length === 0) return { conclusion: { type: 'berth.service.removed', data: { workload: name, reason } } };
+  const placed = { code: 'placed', message: 'Nothing more of it waits for a node.' } as const;
+  return {
+    stops: runs.map((run) => ({ run, reason })),
+    conclusion: waiting && { type: 'berth.workload.dequeued', data: { workload: name, reason: placed } },
+  };
+}
+
+function haltOf({ policy }: StateView, { name, revision, roll }: View<Service>): Decision | undefined {
+  if (!roll || roll.halted || roll.failures < policy.placement.haltAfter) return undefined;
+  const message =
+    `The roll to revision ${revision} stopped after ${count(roll.failures, 'failure')}: ${roll.lastFailure ?? ''}. ` +
+    `Revision ${roll.from.revision} keeps running until the service is changed again.`;
+  const reason = { code: 'rollFailed', message, failures: roll.failures } as const;
+  return { type: 'berth.service.halted', data: { workload: name, revision, reason } };
+}
+
+/** Why a replica must be replaced, if it must. One that only has the wrong size is resized, if its node has room. */
+function whyOutdated(
+  state: StateView,
+  service: View<Service>,
+  run: View<Run>,
+  inPlace: InPlaceResizes,
+): StopReason | undefined {
+  if (run.revision !== service.revision && !service.roll?.halted) {
+    return { code: 'replaced', message: `Revision ${service.revision} replaces revision ${run.revision}.` };
+  }
+  if (state.nodes.get(run.node)?.drain) return { code: 'drain', message: `${run.node} is being drained.` };
+  if (inPlace.bringToSize(run)) return undefined;
+  return { code: 'outgrown', message: `${run.node} has no room for the new size of profile ${run.profile ?? ''}.` };
+}

@@ -1,0 +1,147 @@
+import type { LogEvent, ServiceSpec } from '@berth/contracts';
+import { reindex } from '../../fleet/indexing';
+import { leaveQueue } from '../../queue/waits';
+import { markDirty, wakeAt } from '../../queue/wakeups';
+import { describeEnding, endingOf } from '../../runs/ending';
+import { runsOf, type Run } from '../../runs/run';
+import { sameJson } from '../../same-json';
+import type { Moment, State } from '../../state';
+import { admit, retire } from '../lifecycle';
+import { workloadKey } from '../workload';
+import { isProven, serviceOf, wantedRevision, type Service } from './service';
+import { fillVacancy, keepVacancy } from './vacancies';
+
+/** A replica that stayed up for this many times the longest back-off starts again with the shortest. */
+const FORGIVEN_AFTER_BACKOFFS = 2;
+
+export function evolveApplied(state: State, event: LogEvent<'berth.service.applied'>): void {
+  const spec = event.data;
+  const service = serviceOf(state, spec.name);
+  if (!service) {
+    admit(state, newService(spec, event), spec.replicas, event);
+    return;
+  }
+  if (!service.deleted && sameJson(service.spec, spec)) return;
+
+  const revised = !sameJson(service.spec.template, spec.template);
+  const moreRuns = revised ? spec.replicas : Math.max(0, spec.replicas - service.spec.replicas);
+  leaveQueue(state, service, event);
+  if (revised) revise(state, service, spec);
+  service.spec = spec;
+  service.priority = spec.priority;
+  service.deleted = false;
+  admit(state, service, moreRuns, event);
+}
+
+function newService(spec: ServiceSpec, { position }: Moment): Service {
+  const { name, priority } = spec;
+  return {
+    kind: 'service',
+    key: workloadKey({ workload: name }),
+    name,
+    priority,
+    position,
+    spec,
+    revision: 1,
+    lastRevision: 1,
+    proven: false,
+    deleted: false,
+    runs: new Set(),
+    replicas: new Map(),
+  };
+}
+
+function revise(state: State, service: Service, { template }: ServiceSpec): void {
+  const running = runsOf(state, service.runs).filter((run) => run.startedAtMs !== undefined && !run.stop);
+  const rolledOut = running.every((run) => run.revision === service.revision) && (running.length > 0 || service.proven);
+  const earlier = service.roll?.from;
+  const from =
+    rolledOut && !service.roll?.halted ? { revision: service.revision, template: service.spec.template } : earlier;
+
+  // Going back to the version that was being replaced keeps the replicas that still run it.
+  service.revision = earlier && sameJson(earlier.template, template) ? earlier.revision : ++service.lastRevision;
+  const floor = new Set(running.map(({ index }) => index)).size;
+  service.roll = from && { from, floor, failures: 0 };
+  service.proven = false;
+  endBackoffs(service);
+}
+
+function endBackoffs({ replicas }: Service): void {
+  for (const replica of replicas.values()) Object.assign(replica, { crashes: 0, notBeforeMs: 0 });
+}
+
+export function evolveDeleted(state: State, event: LogEvent<'berth.service.deleted'>): void {
+  const service = serviceOf(state, event.data.name);
+  if (!service) return;
+  service.deleted = true;
+  markDirty(state, service.key, event);
+}
+
+export function evolveRemoved(state: State, event: LogEvent<'berth.service.removed'>): void {
+  const service = serviceOf(state, event.data.workload);
+  if (service?.deleted && service.runs.size === 0) retire(state, service, 0, event);
+}
+
+export function evolveHalted(state: State, event: LogEvent<'berth.service.halted'>): void {
+  const service = serviceOf(state, event.data.workload);
+  if (!service?.roll || service.revision !== event.data.revision) return;
+  service.roll.halted = event.data.reason;
+  leaveQueue(state, service, event);
+  endBackoffs(service);
+  markDirty(state, service.key, event);
+}
+
+export function runAssigned(state: State, service: Service, { index, attempt }: Run): void {
+  fillVacancy(state, service, index);
+  service.replicas.set(index, { crashes: 0, ...service.replicas.get(index), attempts: attempt, notBeforeMs: 0 });
+}
+
+/** Gives the service a turn now, and again when the run counts as proven. */
+export function runStarted(state: State, { key }: Service, run: Run, moment: Moment): void {
+  const { id, startedAtMs } = run;
+  if (startedAtMs === undefined) return;
+  const node = state.nodes.get(run.node);
+  // A healthy replica has no outcome, so as a node's trial it would keep all other work off for ever.
+  if (node?.trial === id) {
+    node.trial = undefined;
+    reindex(state, node, moment);
+  }
+  markDirty(state, key, moment);
+  wakeAt(state, { on: 'workload', key }, id, startedAtMs + state.policy.placement.provenAfterMs, moment);
+}
+
+export function runEnded(state: State, service: Service, run: Run, moment: Moment): void {
+  const current = run.revision === service.revision;
+  service.proven ||= current && isProven(state, run, moment.timeMs);
+  if (run.lost?.reason.code === 'nodeLost') return;
+  if (endingOf(run) !== 'withdrawn') {
+    if (current && run.outcome?.result !== 'lost') chargeRoll(state, service, run, moment);
+    backOff(state, service, run, moment);
+  }
+  const madeWay = run.stop?.reason.stopsFirst === true;
+  if (madeWay || (!run.stop && run.startedAtMs !== undefined)) keepVacancy(state, service, run, moment);
+}
+
+function chargeRoll(state: State, service: Service, run: Run, moment: Moment): void {
+  const { roll } = service;
+  if (!roll || roll.from.revision === run.revision || !isRolling(state, service, moment.timeMs)) return;
+  roll.failures += 1;
+  roll.lastFailure = `${run.id} ${describeEnding(run)}`;
+}
+
+function backOff(state: State, service: Service, run: Run, moment: Moment): void {
+  const replica = service.replicas.get(run.index);
+  if (!replica || run.revision !== wantedRevision(service).revision) return;
+  const { restartBackoffMs, maxRestartBackoffMs } = state.policy.placement;
+  const upMs = moment.timeMs - (run.startedAtMs ?? moment.timeMs);
+  replica.crashes = upMs >= FORGIVEN_AFTER_BACKOFFS * maxRestartBackoffMs ? 1 : replica.crashes + 1;
+  replica.notBeforeMs = moment.timeMs + Math.min(restartBackoffMs * 2 ** (replica.crashes - 1), maxRestartBackoffMs);
+  wakeAt(state, { on: 'workload', key: service.key }, String(run.index), replica.notBeforeMs, moment);
+}
+
+/** A roll is under way until the old runs are gone and a new one has stayed up. */
+function isRolling(state: State, service: Service, nowMs: number): boolean {
+  const runs = runsOf(state, service.runs);
+  if (runs.some((run) => run.revision !== service.revision && !run.stop)) return true;
+  return !service.proven && !runs.some((run) => run.revision === service.revision && isProven(state, run, nowMs));
+}

@@ -1,0 +1,40 @@
+import { runsOf } from '../../runs/run';
+import type { Kind } from '../kind';
+import { demandOf, specOf } from './demand';
+import { evolveApplied, evolveDeleted, evolveHalted, evolveRemoved, runAssigned, runEnded, runStarted } from './evolve';
+import { serviceOf, type Service } from './service';
+import { serviceChangedBy, touchService } from './view';
+
+/** A service keeps a number of replicas running, and rolls them to each new revision. */
+export const serviceKind: Kind<Service> = {
+  lasting: true,
+
+  evolvers: {
+    'berth.service.applied': evolveApplied,
+    'berth.service.halted': evolveHalted,
+    'berth.service.deleted': evolveDeleted,
+    'berth.service.removed': evolveRemoved,
+  },
+  runAssigned,
+  runStarted,
+  runEnded,
+  runReinstated: runStarted,
+  policyChanged: (state, service, moment) => {
+    for (const run of runsOf(state, service.runs)) runStarted(state, service, run, moment);
+  },
+
+  demand: demandOf,
+  specOf,
+  runsLacking: ({ spec, runs }) => Math.max(1, spec.replicas - runs.size),
+  gapsOf: (state, { spec, runs }) => {
+    const served = new Set(runsOf(state, runs).flatMap(({ stop, index }) => (stop ? [] : index)));
+    return { has: (index) => !served.has(index) && served.size < spec.replicas, fill: (index) => served.add(index) };
+  },
+  // A roll may make its own room.
+  queuesAlone: ({ roll }) => roll !== undefined,
+
+  named: (state, name) => [serviceOf(state, name) ?? []].flat(),
+  whyHalted: ({ roll }) => roll?.halted,
+  changedBy: serviceChangedBy,
+  touch: touchService,
+};

@@ -1,0 +1,44 @@
+import { sameResources, type Resources } from '@berth/contracts';
+import type { View } from '@berth/decider';
+import type { Resize } from '../../cycle/ask';
+import type { PlanView } from '../../cycle/plan';
+import { describeLimits, growthOf } from '../../ledger/amounts';
+import type { Run } from '../../runs/run';
+import { withGrowth, type Candidate } from '../../search/candidate';
+import type { StateView } from '../../state';
+
+/** The size that a replica should be asked to take, if it is not what was last asked. */
+function dueSize(state: StateView, run: View<Run>): Resources | undefined {
+  const size = run.profile === undefined ? undefined : state.profiles.get(run.profile)?.size;
+  if (!size) return undefined;
+  const inUse = (run.usedBytes ?? 0) > size.memoryBytes;
+  const memoryBytes = inUse ? Math.max(size.memoryBytes, run.limits.memoryBytes) : size.memoryBytes;
+  const target = { cpuMillis: size.cpuMillis, memoryBytes };
+  const refusedCutNowFits =
+    run.resizePosition === undefined && run.usedBytes !== undefined && run.limits.memoryBytes > memoryBytes;
+  return !sameResources(target, run.asked) || refusedCutNowFits ? target : undefined;
+}
+
+/** Collects the resizes that bring replicas to their profile's size without moving them. */
+export class InPlaceResizes {
+  readonly resizes: Resize[] = [];
+  /** The nodes as those resizes would leave them. */
+  private readonly grown = new Map<string, Candidate>();
+
+  constructor(private readonly plan: PlanView) {}
+
+  /** False if the replica's node lacks the room, so that it has to move. */
+  bringToSize(run: View<Run>): boolean {
+    const limits = dueSize(this.plan.state, run);
+    const node = limits && (this.grown.get(run.node) ?? this.plan.fleet.get(run.node));
+    if (!limits || !node) return true;
+    const growth = growthOf(run.booked, limits);
+    const lacks = (key: keyof Resources): boolean => growth[key] > Math.max(0, node.free[key]);
+    if (lacks('cpuMillis') || lacks('memoryBytes')) return false;
+
+    this.grown.set(node.id, withGrowth(node, growth));
+    const message = `Profile ${run.profile ?? ''} changed: from ${describeLimits(run.limits)} to ${describeLimits(limits)}.`;
+    this.resizes.push({ run, limits, reason: { code: 'profileChanged', message, from: run.limits } });
+    return true;
+  }
+}

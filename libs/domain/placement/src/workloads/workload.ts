@@ -1,0 +1,71 @@
+import type { Launch, ProfileSize, ProfileSpec, Resources, RunTemplate } from '@berth/contracts';
+import type { View } from '@berth/decider';
+import type { Wait } from '../queue/queue';
+import type { Seniority } from '../queue/seniority';
+import type { Run } from '../runs/run';
+
+/* This folder keeps what users ask for. Each kind of workload has a folder of its own, and only that knows the kind. */
+
+export type KindName = 'service' | 'job';
+
+/** What every workload has, whatever its kind. */
+export interface Workload extends Seniority {
+  kind: KindName;
+  name: string;
+  /** Tells it from others of the same name, if its kind allows several. */
+  id?: string;
+  spec: { template: RunTemplate };
+  /** Its open runs. */
+  runs: Set<string>;
+  deleted: boolean;
+  waiting?: Wait;
+}
+
+export interface Profile {
+  size: ProfileSize;
+  applied: ProfileSpec;
+}
+
+/** The fields by which an event names a workload. */
+export interface WorkloadRef {
+  workload: string;
+  job?: string;
+}
+
+export function kindNameIn({ job }: WorkloadRef): KindName {
+  return job === undefined ? 'service' : 'job';
+}
+
+export function workloadKey(ref: WorkloadRef): string {
+  return `${kindNameIn(ref)}/${ref.job ?? ref.workload}`;
+}
+
+export function aboutWorkload({ name, id }: View<Workload>): WorkloadRef {
+  return id === undefined ? { workload: name } : { workload: name, job: id };
+}
+
+/** A run's workload, unless that is gone, or is a later one of the same name. */
+export function workloadOf<Found extends View<Workload>>(
+  { workloads }: { workloads: ReadonlyMap<string, Found> },
+  run: View<Run>,
+): Found | undefined {
+  const workload = workloads.get(run.workloadKey);
+  return workload && workload.position < run.position ? workload : undefined;
+}
+
+export function profileOf({ size }: View<RunTemplate>): string | undefined {
+  return 'profile' in size ? size.profile : undefined;
+}
+
+/** The limits that a new run gets. Undefined while its profile does not exist. */
+export function limitsOf(
+  { profiles }: { profiles: ReadonlyMap<string, View<Profile>> },
+  { size }: View<RunTemplate>,
+): Resources | undefined {
+  const limits = 'profile' in size ? profiles.get(size.profile)?.size : size;
+  return limits && { cpuMillis: limits.cpuMillis, memoryBytes: limits.memoryBytes };
+}
+
+export function fixedPortOf({ port }: Pick<Launch, 'port'>): number | undefined {
+  return port === 'auto' ? undefined : port;
+}
