@@ -115,10 +115,14 @@ export class Runtime<State>
   async onApplicationShutdown(): Promise<void> {
     await Promise.all([this.turns.stop(), this.relay.stop()]);
     // Both only shorten the next start, so a database that is already gone is no reason to fail.
-    for (const result of await Promise.allSettled([this.leadership.stop(), this.recorder.stop()])) {
-      if (result.status === 'fulfilled' || result.reason instanceof DeciderFailure) continue;
-      this.connections.logger.warn(`Stopped without a snapshot or a released lease: ${messageOf(result.reason)}`);
-    }
+    const warnOf = (missing: string) => (error: unknown) => {
+      if (error instanceof DeciderFailure) return;
+      this.connections.logger.warn(`Stopped without ${missing}: ${messageOf(error)}`);
+    };
+    await Promise.all([
+      this.leadership.stop().catch(warnOf('releasing the lease')),
+      this.recorder.stop().catch(warnOf('a snapshot')),
+    ]);
   }
 
   /** Appends what the leader has observed, and waits until the state shows it. Does nothing unless it leads. */
