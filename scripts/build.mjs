@@ -13,7 +13,8 @@ const released = join(root, 'libs/analysis/replay/released');
 
 await rm(dist, { recursive: true, force: true });
 const { metafile } = await bundle({
-  entryPoints: { berth: 'apps/cli/src/main.ts' },
+  // The API looks for the program of its threads next to its chunk.
+  entryPoints: { berth: 'apps/cli/src/main.ts', 'chunks/past-thread': 'apps/api/src/past/thread/main.ts' },
   outdir: dist,
   chunkNames: 'chunks/[name]-[hash]',
   splitting: true,

@@ -1,5 +1,6 @@
 // A long history of the real deciders: how fast it is rebuilt, verified, exported and archived, in how much memory, and
 // how soon a service starts on it. npm run bench -- history [EVENTS]
+// What `explain` and `--at` cost on it, and on a tenth of it. npm run bench -- history past [EVENTS]
 import { mkdtemp, readdir, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -9,8 +10,11 @@ import { migrate, openDatabase } from '@berth/event-log';
 import { getServerPrograms, renewClusterFile, serverUrls, startLocalServers, Supervisor } from '@berth/launcher';
 import { generatedLog } from '../support/generated-log';
 import { spawnBerth, until } from '../support/program';
+import { measurePast } from './history/past';
 
 const NODES = 500;
+const past = process.argv[2] === 'past';
+const wanted = Number(process.argv[past ? 3 : 2] ?? 1e6);
 /** Makes the program say, as it exits, what it has used. */
 const SAY_USAGE = `--import=data:text/javascript,${encodeURIComponent(
   'process.on("exit", () => console.error("usage", JSON.stringify(process.resourceUsage())))',
@@ -51,15 +55,10 @@ async function measureStart(service: string) {
   console.log(`${service} leads ${seconds.toFixed(1)} s after its start: ${usageIn((await running.stop()).stderr)}`);
 }
 
-try {
-  const programs = await getServerPrograms(folder, {}, { say: console.error, confirm: async () => false });
-  await startLocalServers(supervisor, programs, cluster);
+async function measureCommands() {
   await migrate(database);
   const startMs = performance.now();
-  const { position: events } = await importLog(
-    database,
-    generatedLog({ events: Number(process.argv[2] ?? 1e6), nodes: NODES }),
-  );
+  const { position: events } = await importLog(database, generatedLog({ events: wanted, nodes: NODES }));
   await database.sql`vacuum events`;
   const [{ bytes }] = await database.sql`select pg_total_relation_size('events') as bytes`;
   console.log(
@@ -78,6 +77,12 @@ try {
   console.log(`The archive takes ${Math.round(files.reduce((sum, { size }) => sum + size, 0) / MiB)} MiB`);
   await measure(events, ['replay', 'rebuild'], 'replay rebuild from the archive');
   for (const service of serviceNames) await measureStart(service);
+}
+
+try {
+  const programs = await getServerPrograms(folder, {}, { say: console.error, confirm: async () => false });
+  await startLocalServers(supervisor, programs, cluster);
+  await (past ? measurePast(servers, { events: wanted, nodes: NODES }) : measureCommands());
 } finally {
   await database.close();
   await supervisor.stop();

@@ -59,12 +59,12 @@ class Recording extends InProcess {
 
 /**
  * The history of a busy fleet, ready to import: services, CI jobs under profiles, failures, memory kills and telemetry.
- * It ends, with work still running, in the second that brings it to so many events.
+ * It ends, with work still running, in the second that brings it to so many events. `placer` may be a released placement.
  */
-export function generatedLog({ events, nodes = 5, seed = 1 }): LogFile {
+export function generatedLog({ events, nodes = 5, seed = 1, placer = placement }): LogFile {
   const random = seeded(seed);
   const stopped = new Set<string>();
-  const log: Recording = new Recording([placement, reputation, sizing], ({ type, data: run }) => {
+  const log: Recording = new Recording([placer, reputation, sizing], ({ type, data: run }) => {
     if (type === 'berth.run.assigned') start(run);
     if (type === 'berth.run.resized') {
       const data = { runId: run.runId, limits: run.limits };

@@ -18,7 +18,9 @@ import { MaintenanceController } from './controllers/maintenance';
 import { MetricsController } from './controllers/metrics';
 import { OutputController } from './controllers/output';
 import { ReportsController } from './controllers/reports';
-import { PlacementHistory } from './placement-history';
+import { PastModels } from './past/past-models';
+import { PastThreads } from './past/past-threads';
+import { PresentPlacement } from './present-placement';
 import { ReadModels } from './read-models';
 import { Tokens } from './tokens';
 
@@ -28,6 +30,7 @@ interface Connections {
   log: EventLog;
   appends: AppendSignal;
   tokens: Tokens;
+  threads: PastThreads;
   logger: Logger;
 }
 
@@ -48,11 +51,11 @@ interface Connections {
     OutputController,
     ReportsController,
   ],
-  providers: [ReadModels],
+  providers: [PastModels, ReadModels],
 })
 class ApiModule {}
 
-export function apiModule({ database, bus, log, appends, tokens, logger }: Connections): DynamicModule {
+export function apiModule({ database, bus, log, appends, tokens, threads, logger }: Connections): DynamicModule {
   return {
     module: ApiModule,
     providers: [
@@ -61,7 +64,8 @@ export function apiModule({ database, bus, log, appends, tokens, logger }: Conne
       { provide: EventLog, useValue: log },
       { provide: AppendSignal, useValue: appends },
       { provide: Tokens, useValue: tokens },
-      { provide: PlacementHistory, useValue: new PlacementHistory({ database, log, logger }) },
+      { provide: PastThreads, useValue: threads },
+      { provide: PresentPlacement, useValue: new PresentPlacement({ database, log, logger }) },
     ],
   };
 }

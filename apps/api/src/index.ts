@@ -5,6 +5,8 @@ import { createLogger, type RunningApp, type ServerUrls } from '@berth/service-r
 import { apiModule } from './api.module';
 import { AppendSignal } from './append-signal';
 import { listen, type KeyPair } from './http/server';
+import { LadderKeeper } from './past/ladder-keeper';
+import { PastThreads } from './past/past-threads';
 import { ADMIN, Tokens } from './tokens';
 
 export interface ApiOptions extends ServerUrls {
@@ -15,20 +17,26 @@ export interface ApiOptions extends ServerUrls {
   tls?: KeyPair;
   /** Becomes the token of the operator `admin`, in place of any earlier one. */
   token?: string;
+  /** The built program of the threads that fold the past. Only an API that runs from its source needs to be told. */
+  threadProgram?: URL;
 }
 
 export interface RunningApi extends RunningApp {
   url: string;
 }
 
-export async function start({ databaseUrl, natsUrl, host, port, tls, token }: ApiOptions): Promise<RunningApi> {
+export async function start(options: ApiOptions): Promise<RunningApi> {
+  const { databaseUrl, natsUrl, host, port, tls, token, threadProgram } = options;
   const bus = await connectBus(natsUrl, { name: 'berth-api' });
   const database = openDatabase(databaseUrl);
   const logger = createLogger('api');
   const tokens = new Tokens(database, logger);
+  const threads = new PastThreads(databaseUrl, threadProgram);
+  const ladders = new LadderKeeper(database, threads.background, logger);
   const disconnect = (): Promise<unknown> => {
     tokens.close();
-    return Promise.all([bus.close(), database.close()]);
+    ladders.stop();
+    return Promise.all([threads.close(), bus.close(), database.close()]);
   };
   try {
     await migrate(database);
@@ -39,8 +47,9 @@ export async function start({ databaseUrl, natsUrl, host, port, tls, token }: Ap
     const appends = new AppendSignal();
     await log.onAppend(() => appends.notify());
 
-    const module = apiModule({ database, bus, log, appends, tokens, logger });
+    const module = apiModule({ database, bus, log, appends, tokens, threads, logger });
     const server = await listen(module, { host, port, tls, tokens, logger });
+    ladders.start();
     return {
       url: server.url,
       async stop() {

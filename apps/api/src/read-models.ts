@@ -107,15 +107,12 @@ export class ReadModels {
 
   /** The position of the latest assign for a job's id or a workload's name, at or before `through`. */
   async latestAssign(name: string, through = Number.MAX_SAFE_INTEGER): Promise<number | undefined> {
-    const row = await this.database.db
-      .selectFrom('runs')
-      .select('position')
-      .where(sql<boolean>`${name} in (job, workload) and view ? 'position'`)
-      .where('position', '<=', through)
-      .orderBy('position', 'desc')
-      .limit(1)
-      .executeTakeFirst();
-    return row?.position;
+    // Each column is asked by itself, so that its index answers.
+    const [{ position }] = await this.database.sql<[{ position: number | null }]>`select greatest(
+      (select max(position) from runs where job = ${name} and position <= ${through} and view ? 'position'),
+      (select max(position) from runs where workload = ${name} and position <= ${through} and view ? 'position')
+    ) as position`;
+    return position ?? undefined;
   }
 
   /** One item, brought up to date. */

@@ -3,6 +3,7 @@ import { ApiClient } from '@berth/client';
 import { readModelOwners } from '@berth/decider';
 import { EventLog, Lease, openDatabase, readCheckpoint, writeViews } from '@berth/event-log';
 import { afterAll, afterEach, beforeAll, beforeEach } from 'vitest';
+import { threadProgram } from '../../support/program';
 import { freshDatabase, startServers } from '../../support/servers';
 
 export const TOKEN = 'the-admin-token';
@@ -12,7 +13,7 @@ export const service = (name = 'web', rest = {}) => ({ kind: 'service', name, co
 
 async function startApi(servers) {
   const urls = { natsUrl: servers.natsUrl, databaseUrl: await freshDatabase(servers.databaseUrl) };
-  const options = { ...urls, host: '127.0.0.1', port: 0, token: TOKEN };
+  const options = { ...urls, host: '127.0.0.1', port: 0, token: TOKEN, threadProgram };
   let api = await start(options);
   const { url } = api;
   const database = openDatabase(urls.databaseUrl);

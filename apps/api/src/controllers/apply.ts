@@ -14,7 +14,7 @@ import { Controller, Headers, Inject } from '@nestjs/common';
 import { ApiProblem, problemLine } from '../http/problems';
 import { Checked, Serves, type Call } from '../http/route';
 import { record, type OperatorEvent } from '../operator-events';
-import { PlacementHistory } from '../placement-history';
+import { PresentPlacement } from '../present-placement';
 import { sha256 } from '../tokens';
 
 const JOB_SUFFIX_LENGTH = 10;
@@ -23,7 +23,7 @@ const JOB_SUFFIX_LENGTH = 10;
 export class ApplyController {
   constructor(
     @Inject(EventLog) private readonly log: EventLog,
-    @Inject(PlacementHistory) private readonly history: PlacementHistory,
+    @Inject(PresentPlacement) private readonly placement: PresentPlacement,
   ) {}
 
   @Serves(routes.apply)
@@ -42,7 +42,7 @@ export class ApplyController {
   @Serves(routes.preview)
   preview(@Checked() { body }: Call<typeof routes.preview>): Promise<Preview> {
     const events = changesOf(body, randomUUID()).map(({ event }) => event);
-    return this.history.at(undefined, (folded) => preview(folded, events, Date.now()));
+    return this.placement.lend((folded) => preview(folded, events, Date.now()));
   }
 }
 

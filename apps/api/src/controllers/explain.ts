@@ -1,39 +1,44 @@
-import { formatTime, quoteValue, routes, workloadOfRunId, type Explanation, type LogEvent } from '@berth/contracts';
-import type { Decider } from '@berth/decider';
+import { formatTime, quoteValue, routes, type Explanation, type LogEvent } from '@berth/contracts';
 import { EventLog } from '@berth/event-log';
-import { explainWait, type PlacementState } from '@berth/placement';
-import { placementOf } from '@berth/replay';
 import { Controller, Inject } from '@nestjs/common';
+import { Hangup } from '../http/caller-gone';
 import { ApiProblem } from '../http/problems';
 import { Checked, Serves, type Call } from '../http/route';
-import { PlacementHistory } from '../placement-history';
+import { PastThreads } from '../past/past-threads';
 import { ReadModels } from '../read-models';
 
 type Assign = LogEvent<'berth.run.assigned'>;
+
+function asAssign(event: LogEvent | undefined): Assign | undefined {
+  return event?.type === 'berth.run.assigned' ? event : undefined;
+}
 
 @Controller()
 export class ExplainController {
   constructor(
     @Inject(EventLog) private readonly log: EventLog,
     @Inject(ReadModels) private readonly models: ReadModels,
-    @Inject(PlacementHistory) private readonly history: PlacementHistory,
+    @Inject(PastThreads) private readonly threads: PastThreads,
   ) {}
 
   /** A run's choice of node; or why a workload waits; or, if it does not, the choice for its latest run. */
   @Serves(routes.explain)
-  async explain(@Checked() { params: { id }, query: { node, at } }: Call<typeof routes.explain>): Promise<Explanation> {
+  async explain(
+    @Checked() { params: { id }, query }: Call<typeof routes.explain>,
+    @Hangup() signal: AbortSignal,
+  ): Promise<Explanation> {
+    const { node, at } = query;
     await this.models.catchUp('runs');
     const listed = await this.assignAt((await this.models.find('runs', id))?.position);
-    if (listed) return this.explainAssign(listed, node);
+    if (listed) return this.explainAssign(listed, node, signal);
 
-    const wait = await this.history.at(at, ({ state, position, timeMs }) => {
-      const nowMs = at === undefined ? Math.max(timeMs, Date.now()) : timeMs;
-      return explainWait(state, { position, nowMs }, id, node);
-    });
+    const wait = await this.explainWait(id, query, signal);
     if (wait) return wait;
 
-    const assign = (await this.assignAt(await this.models.latestAssign(id, at))) ?? (await this.unlistedAssign(id));
-    if (assign) return this.explainAssign(assign, node);
+    // The lists forget a run after a week, and the log does not.
+    const assign =
+      (await this.assignAt(await this.models.latestAssign(id, at))) ?? asAssign(await this.log.assignOf(id));
+    if (assign) return this.explainAssign(assign, node, signal);
     throw new ApiProblem(
       'notFound',
       `Berth has assigned no run ${quoteValue(id)}, and no work of that name waits or has run.`,
@@ -41,32 +46,32 @@ export class ExplainController {
   }
 
   private async assignAt(position: number | undefined): Promise<Assign | undefined> {
-    const [event] = position === undefined ? [] : await this.log.at([position]);
-    return event?.type === 'berth.run.assigned' ? event : undefined;
+    return position === undefined ? undefined : asAssign((await this.log.at([position]))[0]);
   }
 
-  /** The lists forget a run after a week, and the log does not. */
-  private async unlistedAssign(id: string): Promise<Assign | undefined> {
-    const event = workloadOfRunId(id) === undefined ? undefined : await this.log.assignOf(id);
-    return event?.type === 'berth.run.assigned' ? event : undefined;
+  private async explainWait(
+    name: string,
+    { node, at }: { node?: string; at?: number },
+    signal: AbortSignal,
+  ): Promise<Explanation | undefined> {
+    const { logId, position: head } = await this.log.head();
+    const moment =
+      at === undefined
+        ? { position: head, nowMs: Date.now() }
+        : { position: Math.min(at, head), version: (await this.log.batchOf(at, 'placement'))?.version };
+    return this.threads.short.ask('explainWait', { logId, name, node, ...moment }, signal);
   }
 
-  private async explainAssign({ position, timeMs, data }: Assign, node: string | undefined): Promise<Explanation> {
+  private async explainAssign(
+    { position, timeMs, data }: Assign,
+    node: string | undefined,
+    signal: AbortSignal,
+  ): Promise<Explanation> {
     const { workload, job, runId, reason } = data;
-    const batch = await this.log.batchOf(position);
-    const recorded = { workload, job, runId, position: batch?.position ?? position, time: formatTime(timeMs), reason };
+    const [{ logId }, batch] = await Promise.all([this.log.head(), this.log.batchOf(position)]);
+    const computed = batch && (await this.threads.short.ask('explainRun', { logId, batch, runId, node }, signal));
     // Without the decider of that version, all that is known is what it recorded.
-    const rules = batch && (await placementOf(batch.version));
-    const computed =
-      rules &&
-      (await this.history.at(
-        batch.position,
-        ({ state }) => {
-          rules.decider.settle(state, batch.settled);
-          return rules.explainRun(state, batch, runId, node);
-        },
-        rules.decider as Decider<PlacementState>,
-      ));
+    const recorded = { workload, job, runId, position: batch?.position ?? position, time: formatTime(timeMs), reason };
     return computed ?? { ...recorded, nodes: [], omitted: 0 };
   }
 }

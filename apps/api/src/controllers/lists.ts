@@ -11,10 +11,10 @@ import {
   type ServiceView,
   type Views,
 } from '@berth/contracts';
-import { EventLog } from '@berth/event-log';
 import { Controller, Inject } from '@nestjs/common';
+import { Hangup } from '../http/caller-gone';
 import { Checked, Serves, type Call } from '../http/route';
-import { PastModels, type Moment } from '../past-models';
+import { PastModels, type Moment } from '../past/past-models';
 import { ReadModels } from '../read-models';
 
 function withReputations(nodes: NodeView[], views: ReputationView[]): NodeView[] {
@@ -24,86 +24,103 @@ function withReputations(nodes: NodeView[], views: ReputationView[]): NodeView[]
 
 @Controller()
 export class ListsController {
-  private readonly past: PastModels;
-
   constructor(
-    @Inject(EventLog) log: EventLog,
     @Inject(ReadModels) private readonly models: ReadModels,
-  ) {
-    this.past = new PastModels(log);
-  }
+    @Inject(PastModels) private readonly past: PastModels,
+  ) {}
 
   @Serves(routes.nodes)
-  async nodes(@Checked() { query }: Call<typeof routes.nodes>): Promise<Page<NodeView>> {
+  async nodes(@Checked() { query }: Call<typeof routes.nodes>, @Hangup() signal: AbortSignal): Promise<Page<NodeView>> {
     const { history = true } = query;
     const present = query.at === undefined;
-    const [page] = await Promise.all([this.page('nodes', query), present && this.models.catchUp('reputations')]);
+    const [page] = await Promise.all([
+      this.page('nodes', query, signal),
+      present && this.models.catchUp('reputations'),
+    ]);
     const ids = page.items.map(({ id }) => id);
     const reputations = await (present
       ? this.models.reputations(ids, history)
-      : this.past.reputations(page.position, ids, history));
+      : this.past.reputations(page.position, ids, history, signal));
     return { ...page, items: withReputations(page.items, reputations) };
   }
 
   @Serves(routes.node)
-  async node(@Checked() { params: { id }, query: { at } }: Call<typeof routes.node>): Promise<NodeView> {
+  async node(
+    @Checked() { params: { id }, query: { at } }: Call<typeof routes.node>,
+    @Hangup() signal: AbortSignal,
+  ): Promise<NodeView> {
     if (at !== undefined) {
-      const { item, position } = await this.past.get('nodes', at, id);
-      return { ...item, reputation: (await this.past.reputations(position, [id], true))[0] };
+      const { item, position } = await this.past.get('nodes', at, { id }, signal);
+      return { ...item, reputation: (await this.past.reputations(position, [id], true, signal))[0] };
     }
     const [node] = await Promise.all([this.models.get('nodes', id), this.models.catchUp('reputations')]);
     return { ...node, reputation: (await this.models.reputations([id], true))[0] };
   }
 
   @Serves(routes.services)
-  services(@Checked() { query }: Call<typeof routes.services>): Promise<Page<ServiceView>> {
-    return this.page('services', query);
+  services(
+    @Checked() { query }: Call<typeof routes.services>,
+    @Hangup() signal: AbortSignal,
+  ): Promise<Page<ServiceView>> {
+    return this.page('services', query, signal);
   }
 
   @Serves(routes.service)
-  service(@Checked() { params, query }: Call<typeof routes.service>): Promise<ServiceView> {
-    return this.item('services', params.id, query);
+  service(
+    @Checked() { params, query }: Call<typeof routes.service>,
+    @Hangup() signal: AbortSignal,
+  ): Promise<ServiceView> {
+    return this.item('services', params.id, query, signal);
   }
 
   @Serves(routes.jobs)
-  jobs(@Checked() { query }: Call<typeof routes.jobs>): Promise<Page<JobView>> {
-    return this.page('jobs', query);
+  jobs(@Checked() { query }: Call<typeof routes.jobs>, @Hangup() signal: AbortSignal): Promise<Page<JobView>> {
+    return this.page('jobs', query, signal);
   }
 
   @Serves(routes.job)
-  job(@Checked() { params, query }: Call<typeof routes.job>): Promise<JobView> {
-    return this.item('jobs', params.id, query);
+  job(@Checked() { params, query }: Call<typeof routes.job>, @Hangup() signal: AbortSignal): Promise<JobView> {
+    return this.item('jobs', params.id, query, signal);
   }
 
   @Serves(routes.runs)
-  runs(@Checked() { query }: Call<typeof routes.runs>): Promise<Page<RunView>> {
-    return this.page('runs', query);
+  runs(@Checked() { query }: Call<typeof routes.runs>, @Hangup() signal: AbortSignal): Promise<Page<RunView>> {
+    return this.page('runs', query, signal);
   }
 
   @Serves(routes.run)
-  run(@Checked() { params, query }: Call<typeof routes.run>): Promise<RunView> {
-    return this.item('runs', params.id, query);
+  run(@Checked() { params, query }: Call<typeof routes.run>, @Hangup() signal: AbortSignal): Promise<RunView> {
+    return this.item('runs', params.id, query, signal);
   }
 
   @Serves(routes.profiles)
-  profiles(@Checked() { query }: Call<typeof routes.profiles>): Promise<Page<ProfileView>> {
-    return this.page('profiles', query);
+  profiles(
+    @Checked() { query }: Call<typeof routes.profiles>,
+    @Hangup() signal: AbortSignal,
+  ): Promise<Page<ProfileView>> {
+    return this.page('profiles', query, signal);
   }
 
   @Serves(routes.profile)
-  profile(@Checked() { params, query }: Call<typeof routes.profile>): Promise<ProfileView> {
-    return this.item('profiles', params.id, query);
+  profile(
+    @Checked() { params, query }: Call<typeof routes.profile>,
+    @Hangup() signal: AbortSignal,
+  ): Promise<ProfileView> {
+    return this.item('profiles', params.id, query, signal);
   }
 
-  private page<Name extends ListName>(list: Name, query: ListQuery): Promise<Page<Views[Name]>> {
-    return query.at === undefined ? this.models.page(list, query) : this.past.page(list, query.at, query);
+  private page<Name extends ListName>(list: Name, query: ListQuery, signal: AbortSignal): Promise<Page<Views[Name]>> {
+    return query.at === undefined ? this.models.page(list, query) : this.past.page(list, query.at, query, signal);
   }
 
   private async item<Name extends ListName>(
     list: Name,
     id: string,
     { at, node }: { at?: Moment; node?: string },
+    signal: AbortSignal,
   ): Promise<Views[Name]> {
-    return at === undefined ? this.models.get(list, id, node) : (await this.past.get(list, at, id, node)).item;
+    return at === undefined
+      ? this.models.get(list, id, node)
+      : (await this.past.get(list, at, { id, node }, signal)).item;
   }
 }

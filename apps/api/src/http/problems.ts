@@ -11,6 +11,7 @@ import { isDatabaseAway } from '@berth/event-log';
 import type { Logger } from '@berth/service-runtime';
 import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
+import { CallerGone } from './caller-gone';
 
 const STATUSES: Record<ProblemCode, number> = {
   invalidRequest: 400,
@@ -76,6 +77,7 @@ export class ProblemFilter implements ExceptionFilter {
   constructor(private readonly logger: Logger) {}
 
   catch(error: unknown, host: ArgumentsHost): void {
+    if (error instanceof CallerGone) return;
     const reply = host.switchToHttp().getResponse<FastifyReply>();
     sendProblem(reply, this.problemOf(error, reply));
   }

@@ -20,6 +20,8 @@ export interface PlacementRules extends ReleasedModule {
   explainWait(state: unknown, pass: Pass, name: string, node?: string): Explanation | undefined;
 }
 
+export const livePlacement: PlacementRules = { decider: placement, explainRun, explainWait };
+
 let files: Set<string> | undefined;
 const loaded = new Map<string, Promise<ReleasedModule>>();
 
@@ -49,6 +51,6 @@ export async function loadReleased(service: ServiceName, version: number): Promi
 
 /** The live placement if it has this version, or else the released one, if any. */
 export async function placementOf(version: number): Promise<PlacementRules | undefined> {
-  if (version === placement.version) return { decider: placement, explainRun, explainWait };
+  if (version === placement.version) return livePlacement;
   return (await loadReleased('placement', version)) as PlacementRules | undefined;
 }

@@ -76,7 +76,7 @@ async function replaceEvents(trx: Kysely<Tables>): Promise<void> {
   }
   // A write that comes later waits here, and then finds that the log has another id.
   const derived = sql.join(
-    [...Object.keys(readModelOwners), 'snapshots', 'retained_snapshots'].map((name) => sql.id(name)),
+    [...Object.keys(readModelOwners), 'snapshots', 'retained_snapshots', 'rungs'].map((name) => sql.id(name)),
   );
   await sql`lock table checkpoints in exclusive mode`.execute(trx);
   await sql`truncate ${derived}`.execute(trx);

@@ -1,6 +1,6 @@
 import { InputError, type ServiceName } from '@berth/contracts';
 import type { Touched } from '@berth/decider';
-import { EventLog, pruneViews, saveSnapshot, StagedViews, type Database } from '@berth/event-log';
+import { dropLadders, EventLog, pruneViews, saveSnapshot, StagedViews, type Database } from '@berth/event-log';
 import { projections } from '@berth/replay';
 import { PendingViews, type Follower } from '@berth/service-runtime';
 import { historyChanged, newFollower, type OnProgress } from './services';
@@ -103,6 +103,8 @@ export async function rebuild(
       for (let round = 1; (await follow(left)) > LAST_STRETCH && round < CATCH_UP_ROUNDS;) round++;
       await tables.swap(() => follow(left).then(() => position));
       await saveSnapshot(database, follower.snapshotKey, position, follower.snapshot());
+      // Rungs hold lists too, and the API makes them again.
+      await dropLadders(database, follower.snapshotKey.service);
       await pruneViews(database, follower.snapshotKey.service, follower.folded.timeMs);
     }
     return position;

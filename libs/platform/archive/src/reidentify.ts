@@ -18,7 +18,7 @@ export async function lockHead(trx: Kysely<Tables>): Promise<void> {
 export async function identify(trx: Kysely<Tables>): Promise<Identity> {
   const logId = randomBytes(4).toString('hex');
   // A snapshot of this history holds as before, and learns the new id from the event that follows.
-  for (const table of ['snapshots', 'retained_snapshots']) {
+  for (const table of ['snapshots', 'retained_snapshots', 'rungs']) {
     await sql`update ${sql.id(table)} as kept set log_id = ${logId} from log_head
       where kept.log_id = log_head.log_id and kept.position <= log_head.position`.execute(trx);
   }

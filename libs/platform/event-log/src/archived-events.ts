@@ -39,10 +39,10 @@ export async function readArchived({ sql }: Database, query: EventQuery): Promis
   return rows.slice(0, limit);
 }
 
-/** The last archived event up to a position that passes a test. Only lines that hold the `clue` are parsed. */
+/** The last archived event in a range that passes a test. Only blocks that hold the `clue` are parsed. */
 export async function findArchived(
   { sql }: Database,
-  through: number,
+  { after = 0, through = Infinity }: { after?: number; through?: number },
   clue: string,
   test: (row: EventRow) => boolean,
 ): Promise<EventRow | undefined> {
@@ -50,9 +50,11 @@ export async function findArchived(
     const [block] = await sql<Block[]>`
       select * from archived_blocks where last >= least(${last}::bigint, (select max(last) from archived_blocks))
       order by last limit 1`;
-    if (!block || last < block.first) return undefined;
+    if (!block || last < block.first || block.last <= after) return undefined;
     const text = await readBlock(block);
-    const lines = text.includes(clue) ? linesOf(text).slice(0, last + 1 - block.first) : [];
+    const lines = text.includes(clue)
+      ? linesOf(text).slice(Math.max(0, after + 1 - block.first), last + 1 - block.first)
+      : [];
     const found = lines.map(parseLine).findLast(test);
     if (found) return found;
     last = block.first - 1;

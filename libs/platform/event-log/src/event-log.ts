@@ -1,9 +1,17 @@
-import { sources, type Assignment, type Decision, type EventType, type ServiceName } from '@berth/contracts';
+import {
+  serialOfRunId,
+  sources,
+  type Assignment,
+  type Decision,
+  type EventType,
+  type ServiceName,
+} from '@berth/contracts';
 import type { Batch } from '@berth/decider';
 import { sql, type SelectQueryBuilder } from 'kysely';
 import { archivedThrough, findArchived, readArchived } from './archived-events';
 import type { Database } from './database';
 import { pageEnd } from './page-end';
+import { stretchOfRun } from './rungs';
 import { eventOf, keyOnNode, rowOf, type DraftRow, type Entry, type EventRow, type StoredEvent } from './stored-event';
 import type { Tables } from './tables';
 
@@ -154,33 +162,36 @@ export class EventLog {
     return low;
   }
 
-  /** The batch that a decision belongs to. */
-  async batchOf(position: number): Promise<Batch | undefined> {
-    const row = await this.database.db
+  /** The last batch that begins at or before a position, of one service or of any. For a decision, that is its own. */
+  async batchOf(position: number, service?: ServiceName): Promise<Batch | undefined> {
+    const isWanted = ({ batch }: EventRow): boolean => !!batch && (service ?? batch.service) === batch.service;
+    let query = this.database.db
       .selectFrom('events')
       .select('batch')
       .where('position', '<=', position)
-      .where('batch', 'is not', null)
-      .orderBy('position', 'desc')
-      .limit(1)
-      .executeTakeFirst();
-    return (
-      row?.batch ??
-      (await findArchived(this.database, position, '"batch":', ({ batch }) => !!batch))?.batch ??
-      undefined
-    );
+      .where('batch', 'is not', null);
+    if (service) query = query.where('source', '=', sources.service(service));
+    const row =
+      (await query.orderBy('position', 'desc').limit(1).executeTakeFirst()) ??
+      (await findArchived(this.database, { through: position }, '"batch":', isWanted));
+    return row?.batch ?? undefined;
   }
 
-  /** A run's assign. This may scan the log, so prefer a position where one is known. */
+  /** A run's assign. The ladder of snapshots narrows the search; without it, this scans the log. */
   async assignOf(runId: string): Promise<StoredEvent | undefined> {
+    const serial = serialOfRunId(runId);
+    if (serial === undefined) return undefined;
+    const stretch = await stretchOfRun(this.database, serial);
     const isAssign = ({ type, data }: EventRow): boolean =>
       type === 'berth.run.assigned' && (data as Assignment).runId === runId;
     const row =
       (await this.events()
+        .where('position', '>', stretch.after)
+        .where('position', '<=', stretch.through ?? Number.MAX_SAFE_INTEGER)
         .where('type', '=', 'berth.run.assigned')
         .where(sql<boolean>`data ->> 'runId' = ${runId}`)
         .limit(1)
-        .executeTakeFirst()) ?? (await findArchived(this.database, Infinity, JSON.stringify(runId), isAssign));
+        .executeTakeFirst()) ?? (await findArchived(this.database, stretch, JSON.stringify(runId), isAssign));
     return row && eventOf(row);
   }
 

@@ -5,6 +5,7 @@ export * from './event-record';
 export * from './leases';
 export * from './migrate';
 export * from './read-models';
+export * from './rungs';
 export * from './snapshots';
 export * from './staged-views';
 export {

@@ -6,6 +6,7 @@ import * as readModels from './migrations/0002-read-models';
 import * as archive from './migrations/0003-archive';
 import * as stampedAppend from './migrations/0004-stamped-append';
 import * as listFilters from './migrations/0005-list-filters';
+import * as rungs from './migrations/0006-rungs';
 
 /** A released migration never changes: add another. */
 const migrations = {
@@ -14,6 +15,7 @@ const migrations = {
   '0003-archive': archive,
   '0004-stamped-append': stampedAppend,
   '0005-list-filters': listFilters,
+  '0006-rungs': rungs,
 };
 
 export type SchemaState = 'absent' | 'older' | 'current';

@@ -27,11 +27,20 @@ export async function saveSnapshot(
       log_id = excluded.log_id, state_version = excluded.state_version, position = excluded.position, state = excluded.state`;
 }
 
-/** The latest snapshot or the one where the archive ends, unless it is of another log or state version, or past `through`. */
-export async function loadSnapshot({ sql }: Database, key: SnapshotKey, through: number): Promise<Buffer | undefined> {
+/**
+ * The latest snapshot or the one where the archive ends, unless it is of another log or state version, past `through`, or
+ * not past `after`.
+ */
+export async function loadSnapshot(
+  { sql }: Database,
+  key: SnapshotKey,
+  through: number,
+  after = 0,
+): Promise<Buffer | undefined> {
   const [row] = await sql<{ state: Buffer }[]>`
     select state from (select * from snapshots union all select * from retained_snapshots) as kept
-    where service = ${key.service} and log_id = ${key.logId} and state_version = ${key.stateVersion} and position <= ${through}
+    where service = ${key.service} and log_id = ${key.logId} and state_version = ${key.stateVersion}
+      and position > ${after} and position <= ${through}
     order by position desc limit 1`;
   // One that is not compressed is read as it is.
   return row && promisify(gunzip)(row.state).catch(() => row.state);

@@ -1,7 +1,5 @@
-import { compareText, HOUR_MS, InputError, type ServiceName, type Views } from '@berth/contracts';
-import { beginFold, foldEvent, freesName, readModelOwners, type FoldableEvent, type Touched } from '@berth/decider';
-import { deciders, projections } from './deciders';
-import type { History } from './history';
+import { compareText, InputError, type Views } from '@berth/contracts';
+import { freesName, type FoldableEvent, type Touched } from '@berth/decider';
 
 /** A list of the past is held in memory, so its size is bounded. */
 const MAX_PAST_ITEMS = 500_000;
@@ -16,37 +14,26 @@ export interface PastItem {
   id: string;
   status: string;
   json: string;
+  expiresAtMs?: number;
 }
 
-export interface PastLists {
-  models: readonly Model[];
-  /** Leaves out items as they are found. It must judge by fields that never change. */
-  keep?: (view: Views[Model]) => boolean;
-}
-
-/** Folds an event, and names the items that it changed. */
-type Projector = (event: FoldableEvent) => Touched[];
-
-function projector(service: ServiceName): Projector {
-  const [decider, project] = [deciders[service], projections[service]];
-  const folded = beginFold(decider);
-  return (event) => {
-    foldEvent(decider, folded, event);
-    return project(folded.state, event);
-  };
-}
+/** Leaves out items as they are found. It must judge by fields that never change. */
+export type ItemFilter = (view: Views[Model]) => boolean;
 
 /** One read model, kept in memory by the rules by which its service keeps the table. */
-class PastList {
-  private readonly drawn = new Map<string, PastItem & { expiresAtMs?: number }>();
+export class PastList {
+  private readonly drawn: Map<string, PastItem>;
   private readonly touched = new Map<string, { position: number; item: Touched }>();
   /** The touched items that have finished. They are drawn early, since each holds on to a piece of old state. */
   private readonly finished = new Set<string>();
 
   constructor(
     private readonly model: Model,
-    private readonly keep: PastLists['keep'],
-  ) {}
+    items: readonly PastItem[] = [],
+    private readonly keep?: ItemFilter,
+  ) {
+    this.drawn = new Map(items.map((item) => [item.key, item]));
+  }
 
   touch(item: Touched, { position, type }: FoldableEvent): void {
     const { key } = item;
@@ -91,25 +78,4 @@ class PastList {
       this.drawn.delete(key);
     }
   }
-}
-
-/** The read models as they stood after the last event of `history`, oldest item first. */
-export async function listsAfter(history: History, { models, keep }: PastLists): Promise<Map<Model, PastItem[]>> {
-  const lists = new Map(models.map((model) => [model, new PastList(model, keep)]));
-  const projectors = [...new Set(models.map((model) => readModelOwners[model]))].map(projector);
-  let [timeMs, prunedAtMs] = [0, 0];
-  for await (const page of history()) {
-    for (const event of page) {
-      timeMs = event.timeMs;
-      for (const project of projectors) {
-        for (const item of project(event)) lists.get(item.model)?.touch(item, event);
-      }
-    }
-    if (timeMs - prunedAtMs >= HOUR_MS) {
-      prunedAtMs = timeMs;
-      for (const list of lists.values()) list.prune(timeMs);
-    }
-    for (const list of lists.values()) list.drawFinished();
-  }
-  return new Map(Array.from(lists, ([model, list]) => [model, list.items(timeMs)]));
 }

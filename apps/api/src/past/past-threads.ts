@@ -1,0 +1,27 @@
+import { MINUTE_MS } from '@berth/contracts';
+import { PastThread } from './past-thread';
+
+/** The build puts the thread's program beside the bundle's chunks. */
+const BUILT_PROGRAM = new URL('./past-thread.js', import.meta.url);
+/** A thread keeps its latest lists for their further pages. */
+const IDLE_MS = 2 * MINUTE_MS;
+
+/** The API's threads for the past. Each kind of work has its own, so that a long fold never holds up a short one. */
+export class PastThreads {
+  /** For the answers that start from a rung. */
+  readonly short: PastThread;
+  /** For the lists of runs and jobs, which are folded from the start of the log. */
+  readonly long: PastThread;
+  /** For extending the ladders. */
+  readonly background: PastThread;
+
+  constructor(databaseUrl: string, program = BUILT_PROGRAM) {
+    this.short = new PastThread(program, { databaseUrl, niceness: 5 }, IDLE_MS);
+    this.long = new PastThread(program, { databaseUrl, niceness: 10 }, IDLE_MS);
+    this.background = new PastThread(program, { databaseUrl, niceness: 19 }, 0);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.short.close(), this.long.close(), this.background.close()]);
+  }
+}

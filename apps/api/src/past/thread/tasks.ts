@@ -1,0 +1,23 @@
+import type { Explanation } from '@berth/contracts';
+import type { Database } from '@berth/event-log';
+import { explainRun, explainWait, type RunQuestion, type WaitQuestion } from './explanations';
+import { extendLadders } from './extend-ladders';
+import { ListRows, type Rows, type RowsQuery } from './list-rows';
+
+/** What a `PastThread` can be asked. Inputs and answers are copied between threads, so they are plain data. */
+export interface Tasks {
+  explainRun(question: RunQuestion): Promise<Explanation | undefined>;
+  explainWait(question: WaitQuestion): Promise<Explanation | undefined>;
+  listRows(query: RowsQuery): Promise<Rows>;
+  extendLadders(nothing: undefined): Promise<void>;
+}
+
+export function tasksOn(database: Database): Tasks {
+  const lists = new ListRows(database);
+  return {
+    explainRun: (question) => explainRun(database, question),
+    explainWait: (question) => explainWait(database, question),
+    listRows: (query) => lists.find(query),
+    extendLadders: () => extendLadders(database),
+  };
+}

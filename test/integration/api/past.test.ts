@@ -1,0 +1,190 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { archiveLog, importLog, rebuild, reidentify } from '@berth/archive';
+import { serviceNames } from '@berth/contracts';
+import { beginFold, foldEvent, readModelOwners } from '@berth/decider';
+import { addRung, topRung } from '@berth/event-log';
+import { placement } from '@berth/placement';
+import { loadReleased, PastFold, placementOf } from '@berth/replay';
+import { sql } from 'kysely';
+import { expect, it, onTestFinished } from 'vitest';
+import { generatedLog } from '../../support/generated-log';
+import { until } from '../../support/program';
+import { job, TOKEN, useApi } from './fixture';
+
+const api = useApi();
+const EVENTS = 6500;
+const asJson = (value) => JSON.parse(JSON.stringify(value));
+
+const rungs = () => api.database.sql`select log_id, service, rules, position from rungs order by 2, 3, 4`;
+
+/** Restarts the API, so that it looks at the ladders now, and waits until the live ones reach the end of the log. */
+async function laddersFilled() {
+  await api.restart();
+  await until('the ladders', async () => {
+    const tops = await api.database.sql`
+      select from rungs join log_head using (log_id) where next > log_head.position and rules like 'live %'`;
+    return tops.length === serviceNames.length;
+  });
+}
+
+async function importHistory(options = {}) {
+  await importLog(api.database, generatedLog({ events: EVENTS, ...options }));
+  await laddersFilled();
+  return api.log.read({ after: 0, limit: 2 * EVENTS });
+}
+
+/** After this, no answer can come from folding the log from its start. */
+const loseFirstEvents = () => api.database.sql`delete from events where position <= 100`;
+
+function listFromStart(events, model, at: number) {
+  const fold = PastFold.ofList(model);
+  fold.take(structuredClone(events.slice(0, at)));
+  return fold
+    .save()
+    .lists.get(model)
+    .map(({ json }) => JSON.parse(json));
+}
+
+async function explanationFromStart(events, { position, data }) {
+  const { batch } = events.slice(0, position).findLast((event) => event.batch);
+  const { decider, explainRun } = await placementOf(batch.version);
+  const folded = beginFold(decider);
+  for (const event of structuredClone(events.slice(0, batch.position))) foldEvent(decider, folded, event);
+  decider.settle(folded.state, batch.settled);
+  return asJson(explainRun(folded.state, batch, data.runId));
+}
+
+const explain = ({ data }) => api.client.call('explain', { params: { id: data.runId }, query: {} });
+
+/** The assigns on either side of each rung but the first, and the last one. */
+function assignsAroundRungs(events) {
+  const assigns = events.filter(({ type }) => type === 'berth.run.assigned');
+  const around = (rung: number) => [
+    assigns.findLast(({ position }) => position <= rung),
+    assigns.find(({ position }) => position > rung),
+  ];
+  return [...around(4000), ...around(6000), assigns.at(-1)];
+}
+
+it('gives from a rung the lists and explanations that the whole log gives', async () => {
+  const events = await importHistory();
+  for (const model of ['runs', 'jobs']) {
+    expect(await api.client.list(model, { at: 4500 })).toEqual(listFromStart(events, model, 4500));
+  }
+
+  await loseFirstEvents();
+  for (const at of [2000, 3999, 4000, 4001, events.length]) {
+    for (const model of ['services', 'profiles']) {
+      expect(await api.client.list(model, { at })).toEqual(listFromStart(events, model, at));
+    }
+    const reputations = listFromStart(events, 'reputations', at);
+    const nodes = listFromStart(events, 'nodes', at);
+    expect(nodes).toHaveLength(5);
+    expect(await api.client.list('nodes', { at, limit: 2 })).toEqual(
+      nodes.map((node) => ({ ...node, reputation: reputations.find(({ id }) => id === node.id) })),
+    );
+  }
+  // No service runs, so the lists have no run, as if all had been pruned.
+  for (const assign of assignsAroundRungs(events)) {
+    const explanation = await explain(assign);
+    expect(explanation.nodes).toHaveLength(5);
+    expect(explanation).toEqual(await explanationFromStart(events, assign));
+  }
+});
+
+it('explains the runs of a released decider from rungs too', async () => {
+  const events = await importHistory({ placer: (await loadReleased('placement', 3)).decider });
+  if (placement.version !== 3) {
+    await until('its ladder', async () => (await rungs()).some((r) => r.rules === 'released 3' && r.position === 6000));
+  }
+  await loseFirstEvents();
+  for (const assign of assignsAroundRungs(events)) {
+    expect(await explain(assign)).toEqual(await explanationFromStart(events, assign));
+  }
+});
+
+it('makes the ladders of an archived log again after a rebuild, and says when a file is missing', async () => {
+  const events = await importHistory();
+  const before = await rungs();
+  await rebuild(api.database, serviceNames);
+  expect(await rungs()).toEqual([]);
+  const directory = await mkdtemp(join(tmpdir(), 'berth-past-'));
+  onTestFinished(() => rm(directory, { recursive: true, force: true }));
+  await archiveLog(api.database, { directory, through: 5000 });
+  await api.database.sql`truncate ${api.database.sql(Object.keys(readModelOwners))}`;
+
+  await laddersFilled();
+  expect(await rungs()).toEqual(before);
+  for (const assign of assignsAroundRungs(events)) {
+    expect(await explain(assign)).toEqual(await explanationFromStart(events, assign));
+  }
+
+  await rm(directory, { recursive: true });
+  expect(await api.client.list('nodes', { at: 6100 })).toHaveLength(5);
+  expect((await api.http('GET /v1/nodes?at=4100')).body).toMatchObject({
+    status: 400,
+    detail: expect.stringContaining('is missing'),
+  });
+});
+
+it('keeps the rungs of a restored history under its new id, and none of the events that were lost', async () => {
+  await importHistory();
+  const { logId: oldId } = await api.log.head();
+  await api.database.sql`with lost as (delete from events where position > 5000) update log_head set position = 5000`;
+  const { logId } = await reidentify(api.database);
+
+  const kept = (await rungs()).filter((rung) => rung.log_id === logId);
+  expect(kept.map(({ position }) => position)).toEqual([2000, 4000, 2000, 4000, 2000, 4000]);
+
+  const { service, rules } = kept[0];
+  const ladder = { logId, service, rules };
+  const rung = { position: 4500, next: 6500, runSerial: null, versions: [], state: Buffer.from('late') };
+  expect(await addRung(api.database, { ...ladder, logId: oldId }, rung, 6000)).toBe(false);
+  expect(await addRung(api.database, ladder, rung, 2000)).toBe(false);
+  expect(await addRung(api.database, ladder, { ...rung, position: 5500 }, 4000)).toBe(false);
+  expect(await topRung(api.database, ladder)).toMatchObject({ position: 4000 });
+});
+
+it('answers past a rung that cannot be read, and replaces it and those of an earlier release', async () => {
+  const events = await importHistory();
+  const before = await rungs();
+  await api.database.sql`update rungs set state = 'damaged' where service = 'placement' and position = 4000`;
+  await api.database.sql`update rungs set rules = 'live 0.0' where service = 'sizing'`;
+  await api.database.sql`update rungs set format = 0 where service = 'reputation'`;
+
+  expect(await api.client.list('services', { at: 4500 })).toEqual(listFromStart(events, 'services', 4500));
+  await api.restart();
+  await expect.poll(() => api.database.sql`select from rungs where format = 0 or state = 'damaged'`).toHaveLength(0);
+  await expect.poll(rungs).toEqual(before);
+});
+
+it('answers a dry run while the past is being folded, and drops the fold when its caller has gone', async () => {
+  const blockedFolds = async () =>
+    (
+      await api.database.sql`select from pg_stat_activity
+        where datname = current_database() and wait_event_type = 'Lock' and query like '%state from rungs%'`
+    ).length;
+  const ask = (path: string, signal?: AbortSignal) =>
+    fetch(api.url + path, { headers: { authorization: `Bearer ${TOKEN}` }, signal });
+
+  const { patient } = await api.database.session((db) =>
+    db.transaction().execute(async (trx) => {
+      await sql`lock table rungs`.execute(trx);
+      const caller = new AbortController();
+      const impatient = ask('/v1/explain/web', caller.signal).catch(() => undefined);
+      await expect.poll(blockedFolds).toBe(1);
+      const patient = ask('/v1/nodes?at=1');
+
+      expect((await api.http('POST /v1/preview', [job()])).body.changes).toMatchObject([{ action: 'wait' }]);
+
+      // Folds take turns, so the second reaches the lock only if the first has been given up.
+      caller.abort();
+      await impatient;
+      await expect.poll(blockedFolds).toBe(2);
+      return { patient };
+    }),
+  );
+  expect((await patient).status).toBe(200);
+});
