@@ -1,18 +1,30 @@
 import { sources, type Accepted, type Draft, type operatorSchemas } from '@berth/contracts';
-import type { AppendOptions, EventLog } from '@berth/event-log';
+import type { AppendOptions, EventLog, Guard } from '@berth/event-log';
 import { ApiProblem } from './http/problems';
 
 export type OperatorEvent = Draft<keyof typeof operatorSchemas>;
+
+/** A guard, and what to tell the operator given the data of the event that conflicts. */
+export interface Precondition extends Guard {
+  refusal(data: unknown): ApiProblem;
+}
+
+interface RecordOptions extends Pick<AppendOptions, 'request'> {
+  precondition?: Precondition;
+}
 
 /** Appends what an operator asked for, in their name: all of it, or none. */
 export async function record(
   log: EventLog,
   actor: string,
   events: OperatorEvent[],
-  request?: AppendOptions['request'],
+  { request, precondition }: RecordOptions = {},
 ): Promise<Accepted> {
   const entries = events.map((event) => ({ ...event, source: sources.api, actor }));
-  const appended = await log.append(entries, { request });
+  const appended = await (precondition
+    ? log.appendUnless(entries, precondition, request)
+    : log.append(entries, { request }));
+  if (precondition && appended.status === 'conflict') throw precondition.refusal(appended.data);
   // Only a service's append can be fenced.
   if (appended.status !== 'appended') {
     throw new ApiProblem('keyReused', 'This Idempotency-Key was used for other documents. Send a new key.');

@@ -34,7 +34,7 @@ export function notFound(list: ListName, id: string): ApiProblem {
   return new ApiProblem('notFound', `There is no ${list.slice(0, -1)} ${quoteValue(id)}.`);
 }
 
-export function behind(model: keyof Views, question: string): ApiProblem {
+function behind(model: keyof Views, question: string): ApiProblem {
   const service = readModelOwners[model];
   return new ApiProblem('unavailable', `The ${service} service is behind the log, so Berth cannot tell ${question}.`);
 }

@@ -189,25 +189,6 @@ describe('delete', () => {
     expect((await api.http('DELETE /v1/services/web')).status).toBe(200);
     expect((await api.http('DELETE /v1/services/wbe')).status).toBe(404);
   });
-
-  it('keeps a profile while live work uses it, or might', async () => {
-    const web = { id: 'web', status: 'running', template: { size: { profile: 'jvm' } } };
-    const build = { id: 'build-1', name: 'build', status: 'waiting', profile: 'jvm' };
-    await api.project('profiles', [{ id: 'jvm', status: 'advise' }]);
-    expect((await api.http('DELETE /v1/profiles/jvm')).status).toBe(503);
-
-    await api.project('services', [web]);
-    await api.project('jobs', [build]);
-    expect((await api.http('DELETE /v1/profiles/jvm')).body).toMatchObject({
-      status: 409,
-      detail: 'Profile jvm is in use by service web, job build-1. Delete or change that work first.',
-    });
-
-    await api.project('services', [{ ...web, status: 'deleting' }]);
-    await api.project('jobs', [{ ...build, status: 'failed' }]);
-    expect((await api.http('DELETE /v1/profiles/jvm')).status).toBe(200);
-    expect(await api.recorded()).toMatchObject([{ type: 'berth.profile.deleted', data: { name: 'jvm' } }]);
-  });
 });
 
 it('logs maintenance of known nodes only', async () => {

@@ -15,6 +15,7 @@ import { ApiProblem, problemLine } from '../http/problems';
 import { Checked, Serves, type Call } from '../http/route';
 import { record, type OperatorEvent } from '../operator-events';
 import { PresentPlacement } from '../present-placement';
+import { profilesStay } from '../profile-use';
 import { sha256 } from '../tokens';
 
 const JOB_SUFFIX_LENGTH = 10;
@@ -35,7 +36,8 @@ export class ApplyController {
     const changes = changesOf(body, key ?? randomUUID());
     const events = changes.map(({ event }) => event);
     const request = key === undefined ? undefined : { key, fingerprint: sha256(JSON.stringify(body)) };
-    const { position } = await record(this.log, actor, events, request);
+    const precondition = await profilesStay(this.log, events);
+    const { position } = await record(this.log, actor, events, { request, precondition });
     return { items: changes.map(({ item }) => item), position };
   }
 

@@ -35,6 +35,13 @@ export type Appended =
   /** `count` leaves out what the log already had. `position` is the last one that the append reached. */
   { status: 'appended'; count: number; position: number } | { status: 'fenced' } | { status: 'keyReused' };
 
+/** The events that would make an append wrong, had they landed after the position that it was checked at. */
+export interface Guard {
+  after: number;
+  /** An event conflicts if it has the type of one of these, and its data contains that one's `data`. */
+  conflicts: { type: EventType; data: object }[];
+}
+
 export interface EventQuery {
   after: number;
   through?: number;
@@ -56,10 +63,23 @@ export class EventLog {
 
   /** Appends all of the entries that are new, or none. Answers after the commit. */
   async append(entries: readonly Entry[], { writer, request }: AppendOptions = {}): Promise<Appended> {
-    const json = (value: unknown): string | null => (value === undefined ? null : JSON.stringify(value));
     const [{ result }] = await this.database.sql<[{ result: Appended }]>`
       select append_events(
         ${json(withoutRepeats(entries.map(rowOf)))}::text::jsonb, ${json(writer)}::text::jsonb, ${json(request)}::text::jsonb
+      ) as result`;
+    return result;
+  }
+
+  /** As `append`, unless a conflicting event has landed. Then it appends nothing, and gives that event's data. */
+  async appendUnless(
+    entries: readonly Entry[],
+    { after, conflicts }: Guard,
+    request?: AppendOptions['request'],
+  ): Promise<Appended | { status: 'conflict'; data: unknown }> {
+    const [{ result }] = await this.database.sql<[{ result: Appended | { status: 'conflict'; data: unknown } }]>`
+      select append_unless(
+        ${json(withoutRepeats(entries.map(rowOf)))}::text::jsonb, ${json(request)}::text::jsonb,
+        ${after}::bigint, ${json(conflicts)}::text::jsonb
       ) as result`;
     return result;
   }
@@ -243,6 +263,10 @@ export class EventLog {
       .select(['previous', 'batch', 'data'])
       .orderBy('position');
   }
+}
+
+function json(value: unknown): string | null {
+  return value === undefined ? null : JSON.stringify(value);
 }
 
 /** The append function drops what the log already has; repeats within one batch are dropped here. */

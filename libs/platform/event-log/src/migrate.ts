@@ -7,6 +7,7 @@ import * as archive from './migrations/0003-archive';
 import * as stampedAppend from './migrations/0004-stamped-append';
 import * as listFilters from './migrations/0005-list-filters';
 import * as rungs from './migrations/0006-rungs';
+import * as guardedAppend from './migrations/0007-guarded-append';
 
 /** A released migration never changes: add another. */
 const migrations = {
@@ -16,6 +17,7 @@ const migrations = {
   '0004-stamped-append': stampedAppend,
   '0005-list-filters': listFilters,
   '0006-rungs': rungs,
+  '0007-guarded-append': guardedAppend,
 };
 
 export type SchemaState = 'absent' | 'older' | 'current';
