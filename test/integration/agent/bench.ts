@@ -6,6 +6,7 @@ import { start } from '@berth/agent';
 import { askNode, connectBus } from '@berth/bus';
 import { MiB, parseReport, subjects } from '@berth/contracts';
 import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
+import { spawnBerth, type RunOptions } from '../../support/program';
 import { startServers } from '../../support/servers';
 
 /* A real agent on a real nats-server, with the test in the leader's seat, so that it can say things in any order. */
@@ -82,6 +83,19 @@ export class Bench {
   async start() {
     await bus.flush();
     this.agent = await this.launch();
+  }
+
+  /** Starts the built program as the agent, for what needs a process of its own. */
+  async spawn(options: RunOptions = {}, args: string[] = []) {
+    await bus.flush();
+    const joinFile = this.file('join.json');
+    writeFileSync(joinFile, JSON.stringify({ version: 1, node: this.node, nats: servers.natsUrl }), { mode: 0o600 });
+    const before = this.sent('node.telemetry').length;
+    const flags = ['--join', joinFile, '--state-dir', this.stateDir, '--runtimes', 'process', ...args];
+    const agent = (this.agent = spawnBerth(['agent', ...flags], options));
+    await until(() => this.sent('node.telemetry').length > before || !agent.isRunning());
+    expect(agent.isRunning(), agent.output.stderr).toBe(true);
+    return agent;
   }
 
   async restart(whileDown = () => {}) {

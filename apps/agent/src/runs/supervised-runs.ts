@@ -30,7 +30,9 @@ export class SupervisedRuns extends Holdings<Run> {
    */
   finishForeignRuns(): void {
     for (const run of this.all()) {
-      if (run.record.home !== this.home && !run.record.outcome) finishFromKeeperStatus(run);
+      if (run.record.home === this.home || run.record.outcome) continue;
+      finishFromKeeperStatus(run);
+      void this.context.store.removeScratch(run.directory);
     }
   }
 

@@ -1,13 +1,12 @@
-import { rm } from 'node:fs/promises';
 import { Alarm, timedOut } from '@berth/client/link';
 import { messageOf, MINUTE_MS, SECOND_MS, type Resources } from '@berth/contracts';
 import { isAlive } from '@berth/proc';
 import type { Logger } from '@berth/service-runtime';
 import type { Enclosure } from '../enclosures/enclosure';
 import type { Thermometer } from '../machine/thermometer';
-import { scratchOf } from '../runtimes/process';
 import type { Runtimes } from '../runtimes/runtimes';
 import type { Order, Verdict } from '../state/run-record';
+import type { RunStore } from '../state/run-store';
 import { Gauge } from './gauge';
 import { probeCommand, probeHttp, watchHealth, type Probe } from './health';
 import { readKeeperStatus, withdraw, type Keeper, type KeeperStatus } from './keeper';
@@ -22,6 +21,7 @@ const DRAINS_WITHIN_MS = 2 * SECOND_MS;
 const SAVE_PEAKS_EVERY_MS = MINUTE_MS;
 
 export interface SupervisorContext {
+  store: RunStore;
   keeper: Keeper;
   runtimes: Runtimes;
   thermometer: Thermometer;
@@ -67,7 +67,7 @@ export class Supervisor {
       context.signal.removeEventListener('abort', abandon);
       context.runtimes.ports.release(run.record.port);
     }
-    if (run.record.outcome) await rm(scratchOf(run.directory), { recursive: true, force: true }).catch(() => undefined);
+    if (run.record.outcome) await context.store.removeScratch(run.directory);
   }
 
   /** A run that has already exited keeps the result that it earned. */

@@ -1,18 +1,14 @@
 import { access, constants, mkdir, stat } from 'node:fs/promises';
-import { delimiter, join, resolve } from 'node:path';
+import { delimiter, resolve } from 'node:path';
 import { inheritedEnvironment } from '../runs/environment';
 import type { Invocation } from '../runs/keeper';
 import { failed, rejected, StartFailure } from '../runs/verdicts';
+import { scratchOf } from '../state/run-store';
 import type { RunToStart, RuntimeDriver } from './runtime';
 
 export const processDriver: RuntimeDriver = {
   invocation: (run) => invokeProgram(run.order.command ?? [], run),
 };
-
-/** Where a run with no `workdir` works. It is empty at the start and removed at the end. */
-export function scratchOf(directory: string): string {
-  return join(directory, 'work');
-}
 
 export async function workdirOf({ order: { workdir }, directory }: RunToStart): Promise<string> {
   if (workdir === undefined) {

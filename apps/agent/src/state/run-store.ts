@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { messageOf, MiB } from '@berth/contracts';
 import { flushSync, readJson, writeJson } from '@berth/files';
 import type { Logger } from '@berth/service-runtime';
+import { removeFolder } from './remove-folder';
 import { runRecord, type RunRecord } from './run-record';
 
 export interface Retention {
@@ -12,6 +13,11 @@ export interface Retention {
 }
 
 const DEFAULT_RETENTION: Retention = { runs: 1000, bytes: 512 * MiB };
+
+/** Where a run with no `workdir` works. It is empty at the start and removed at the end. */
+export function scratchOf(directory: string): string {
+  return join(directory, 'work');
+}
 
 /** A folder for each run. Once the log has its outcome a run is retired, and stays only for the sake of its output. */
 export class RunStore {
@@ -31,7 +37,7 @@ export class RunStore {
     return join(this.root, `${runId.replace(/[^\w-]/g, '_').slice(0, 80)}.${hash}`);
   }
 
-  /** The runs that are not retired. */
+  /** The runs that are not retired. Also removes the work folders that an earlier agent left after their runs ended. */
   load(): RunRecord[] {
     const held: RunRecord[] = [];
     const retired: { directory: string; atMs: number }[] = [];
@@ -42,6 +48,7 @@ export class RunStore {
       const record = logged ? undefined : this.read(directory);
       if (record) held.push(record);
       else retired.push({ directory, atMs: logged?.mtimeMs ?? Date.now() });
+      if (logged ?? record?.outcome) void this.removeScratch(directory);
     }
     for (const { directory } of retired.sort((a, b) => a.atMs - b.atMs)) this.account(directory);
     return held;
@@ -78,8 +85,17 @@ export class RunStore {
     for (const oldest of this.retired.keys()) {
       if (this.retired.size <= this.retention.runs && this.retiredBytes <= this.retention.bytes) break;
       this.discount(oldest);
-      rmSync(oldest, { recursive: true, force: true });
+      try {
+        rmSync(oldest, { recursive: true, force: true });
+      } catch {
+        void removeFolder(oldest, this.logger);
+      }
     }
+  }
+
+  /** Removes the work folder in a run's directory, if it has one. */
+  async removeScratch(directory: string): Promise<void> {
+    if (existsSync(scratchOf(directory))) await removeFolder(scratchOf(directory), this.logger);
   }
 
   private read(directory: string): RunRecord | undefined {
