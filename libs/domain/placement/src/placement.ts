@@ -42,7 +42,7 @@ export function decideWatched(
 /** Turns the difference between what is wanted and what runs into commands. It alone books capacity. */
 export const placement: Decider<State> = {
   name: 'placement',
-  version: 3,
+  version: 4,
   stateVersion: 4,
   initial: initialState,
   evolve,

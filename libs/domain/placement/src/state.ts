@@ -67,7 +67,7 @@ export function initialState(): State {
     policy: defaultPolicy,
     nodes: new Map(),
     fleet: newFleetIndex(),
-    silence: { nodes: new Set(), mass: false, pausedUntilMs: 0 },
+    silence: { nodes: new Set(), pausedUntilMs: 0 },
     familiarity: new Map(),
     accounts: new Map(),
     holds: new Map(),

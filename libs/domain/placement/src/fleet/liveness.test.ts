@@ -137,6 +137,22 @@ describe('a mass silence', () => {
     ]);
   });
 
+  it.each([
+    ['only report', (id) => [nodeReported(id, { runtimes: [] })]],
+    ['were lost long ago', (id) => [nodeReported(id), silent(id, 45_000)]],
+  ])('is paced by the 30 workers alone, beside 1,000 nodes that %s', (_, bystander) => {
+    const log = given(placement, [
+      ...times(30, (index) => nodeReported(`n${index}`)),
+      serviceApplied('web', { replicas: 30 }),
+    ]);
+    startAll(log);
+    for (let index = 0; index < 1000; index++) log.append(...bystander(`other${index}`)).decide();
+    log.append(...times(20, (index) => silent(`n${index}`, 45_000)));
+
+    const lostInEachPeriod = times(11, (period) => only('node.lost', log.decideAt(10_000 * period)).length);
+    expect(lostInEachPeriod).toEqual([...Array(10).fill(2), 0]);
+  });
+
   it('takes more than a third of the fleet', () => {
     expect(silenceOf(3)('0s')).toEqual([
       ['n0', true],

@@ -7,7 +7,7 @@ import { reindex } from './indexing';
 import { isObserver, type Node } from './node';
 import { forgetNodeLater, registerNode } from './nodes';
 
-/** In a mass silence, this share of the nodes is declared lost in each `paceEvery`. */
+/** In a mass silence, this share of the working nodes is declared lost in each `paceEvery`. */
 const PACED_SHARE = 1 / 20;
 
 /** The nodes that take work and are not lost. */
@@ -20,7 +20,7 @@ function workingNodes({ fleet }: State): number {
 
 function endSilence({ silence }: State, node: Node): void {
   silence.nodes.delete(node.id);
-  if (silence.nodes.size === 0) silence.mass = false;
+  if (silence.nodes.size === 0) silence.mass = undefined;
 }
 
 export function evolveSilent(state: State, event: LogEvent<'berth.node.silent'>): void {
@@ -29,7 +29,10 @@ export function evolveSilent(state: State, event: LogEvent<'berth.node.silent'>)
   node.silentMs = Math.max(node.silentMs, event.data.silentMs);
   const { silence } = state;
   silence.nodes.add(node.id);
-  silence.mass ||= silence.nodes.size >= 3 && silence.nodes.size > workingNodes(state) / 3;
+  if (!silence.mass && silence.nodes.size >= 3) {
+    const workers = workingNodes(state);
+    if (silence.nodes.size > workers / 3) silence.mass = { workers };
+  }
   noteChange(state.agendas.nodes, node.id, event);
   reindex(state, node, event);
 }
@@ -102,7 +105,7 @@ export function decideLiveness(plan: Plan, node: View<Node>): void {
 export function decideMassSilence(plan: Plan): void {
   const { state } = plan;
   if (!state.silence.mass) return;
-  let allowance = plan.nowMs < state.silence.pausedUntilMs ? 0 : Math.ceil(state.nodes.size * PACED_SHARE);
+  let allowance = plan.nowMs < state.silence.pausedUntilMs ? 0 : Math.ceil(state.silence.mass.workers * PACED_SHARE);
   const together = `${count(state.silence.nodes.size, 'node')} went silent together`;
   for (const id of state.silence.nodes) {
     const node = state.nodes.get(id);

@@ -49,8 +49,8 @@ export interface Node {
 export interface Silence {
   /** The nodes that are silent and not yet lost. */
   nodes: Set<string>;
-  /** So many went silent together that they are declared lost a few at a time. */
-  mass: boolean;
+  /** Set when so many went silent together that they are declared lost a few at a time. `workers` counts from then. */
+  mass?: { workers: number };
   pausedUntilMs: number;
 }
 
