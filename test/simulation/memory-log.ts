@@ -72,8 +72,10 @@ export class Service<State> {
 
   checkThatDecidingChangesNothing(): void {
     const before = structuredClone(this.state);
-    this.decider.decide(this.state, this.log.nowMs);
+    const decisions = this.decider.decide(this.state, this.log.nowMs);
     deepStrictEqual(this.state, before);
+    // No cache knows the copy's objects.
+    deepStrictEqual(this.decider.decide(before, this.log.nowMs), decisions);
   }
 
   /** Computes every batch again from what the log keeps with it. */

@@ -216,3 +216,20 @@ describe('pack', () => {
     expect(where(...nodes, pack, ...jobs)).toEqual(['t4', 'a10']);
   });
 });
+
+it('tells nodes apart by the order of their mixed GPUs, with a warm cache as with a cold one', () => {
+  const mixed = (id, ...models) =>
+    nodeReported(id, { gpus: models.map((model, slot) => ({ id: String(slot), model })) });
+  const log = given(placement, [
+    policyApplied({ placement: { strategy: 'pack' } }),
+    jobSubmitted('picky', { resources: { gpu: 1, gpuModels: ['T4'] }, tasks: 10, nodeLabels: { site: 'elsewhere' } }),
+    jobSubmitted('any', { resources: { gpu: 1 } }),
+    mixed('n2', 'A10', 'T4'),
+  ]);
+  placement.decide(log.state, log.nowMs);
+  log.append(mixed('n1', 'T4', 'A10'));
+
+  const [warm, cold] = [log.state, structuredClone(log.state)].map((state) => placement.decide(state, log.nowMs));
+  expect(warm).toEqual(cold);
+  expect(nodesOf(cold)).toEqual(['n2']);
+});

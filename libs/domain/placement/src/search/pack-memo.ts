@@ -93,7 +93,10 @@ function stateKeyOf(node: Candidate): string {
   if (key === undefined) {
     const { free, usable, devices } = node;
     const gpus = devices.map(({ model, memoryBytes = 0, freeMillis }) => `${freeMillis} ${memoryBytes} ${model}`);
-    key = [free.cpuMillis, free.memoryBytes, usable.cpuMillis, usable.memoryBytes, ...gpus.sort()].join('\0');
+    // Of two devices that are equally free a request takes the first, so their order counts unless all are alike.
+    if (devices.every((each) => each.model === devices[0]?.model && each.memoryBytes === devices[0].memoryBytes))
+      gpus.sort();
+    key = [free.cpuMillis, free.memoryBytes, usable.cpuMillis, usable.memoryBytes, ...gpus].join('\0');
     stateKeys.set(node, key);
   }
   return key;
