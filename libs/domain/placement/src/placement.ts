@@ -9,7 +9,6 @@ import { decideDeadlines } from './runs/deadlines';
 import { Strays } from './runs/strays';
 import { sumBookings } from './search/fleet';
 import { initialState, type State, type StateView } from './state';
-import { stopFutileExtras } from './workloads/job/copies/give-way';
 import { decideReviews } from './workloads/job/copies/review';
 
 function decideNodes(plan: Plan): void {
@@ -34,7 +33,7 @@ export function decideWatched(
   const plan = new Plan(state, nowMs, onSearched);
   decideNodes(plan);
   decideDeadlines(plan);
-  const turns = runCycle(plan, ({ workload }) => stopFutileExtras(plan, workload));
+  const turns = runCycle(plan);
   decideReviews(plan, turns);
   return plan.commit();
 }

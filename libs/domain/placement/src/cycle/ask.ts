@@ -65,7 +65,7 @@ export interface Resize {
 export interface Demand {
   resizes?: Iterable<Resize>;
   stops?: Iterable<Stop>;
-  /** A decision that ends the turn: the workload is over, or cannot go on as it is. */
+  /** A decision that ends the turn, once every stop has been decided: the workload is over, or cannot go on as it is. */
   conclusion?: Decision;
   /** Each of these may need something of its own, so one that finds no node does not hold up the others. */
   retries?: Iterable<Ask>;

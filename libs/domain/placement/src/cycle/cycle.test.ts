@@ -1,4 +1,18 @@
-import { assigns, given, jobSubmitted, nodeReported, profileApplied } from '@berth/builders';
+import {
+  asked,
+  assigns,
+  given,
+  heard,
+  jobSubmitted,
+  nodeReported,
+  only,
+  profileApplied,
+  serviceApplied,
+  silent,
+  startAll,
+  unassigns,
+} from '@berth/builders';
+import { FULL_BATCH } from '@berth/decider';
 import { describe, expect, it } from 'vitest';
 import { slotAccount } from '../ledger/accounts';
 import { placement } from '../placement';
@@ -66,4 +80,58 @@ it('undoes an attempt that succeeded inside one that fails, and nothing from bef
 
   expect(assigns(plan.commit())).toMatchObject([{ index: 0, node: 'n1' }]);
   expect(['n1', 'n2'].map((id) => plan.fleet.get(id))).toMatchObject([{ runs: 1, paused: false }, { runs: 0 }]);
+});
+
+describe('a change to more runs than a batch holds', () => {
+  const RUNS = 5000;
+  const tiny = (memory = '4Mi') => profileApplied('tiny', { cpu: 0, memory });
+  const service = (replicas = RUNS) => serviceApplied('huge', { replicas, profile: 'tiny' });
+  const job = jobSubmitted('huge', { tasks: RUNS, profile: 'tiny' });
+  const deleted = (kind) => ({ type: `berth.${kind}.deleted`, data: { name: 'huge' } });
+
+  function running(workload) {
+    const log = given(placement, [nodeReported('n1', { memory: '1Ti' }), tiny(), workload]);
+    startAll(log);
+    return log;
+  }
+
+  function batchesOf(log) {
+    const batches = [];
+    for (let batch = log.pass(); batch.length > 0; batch = log.pass()) batches.push(batch);
+    expect(Math.max(...batches.map(({ length }) => length))).toBeLessThanOrEqual(FULL_BATCH);
+    return batches;
+  }
+
+  it.each([
+    ['deleting a service', service(), deleted('service')],
+    ['scaling one down', service(), service(0)],
+    ['deleting a job', job, deleted('job')],
+  ])('keeps to the limit when %s, and new work is in the next batch', (_, workload, change) => {
+    const batches = batchesOf(running(workload).append(change, jobSubmitted('urgent')));
+
+    expect(assigns(batches[0])).toMatchObject([{ workload: 'urgent' }]);
+    expect(unassigns(batches.flat())).toHaveLength(RUNS);
+  });
+
+  it('ends a deleted job only when all its runs have been told to stop', () => {
+    expect(
+      batchesOf(running(job).append(deleted('job')))
+        .flat()
+        .at(-1).type,
+    ).toBe('berth.job.finished');
+  });
+
+  it.each([
+    ['run.resized', service(), tiny('8Mi')],
+    ['run.unassigned', job, asked('drain-requested', 'n1', { deadlineMs: 0 })],
+    ['run.lost', job, silent('n1', 45_000)],
+  ])('keeps to the limit with %s', (type, workload, change) => {
+    expect(only(type, batchesOf(running(workload).append(change)).flat())).toHaveLength(RUNS);
+  });
+
+  it('keeps to the limit when a lost node returns', () => {
+    const log = running(job);
+    log.append(silent('n1', 45_000)).decide();
+    expect(only('run.reinstated', batchesOf(log.append(heard('n1'))).flat())).toHaveLength(RUNS);
+  });
 });

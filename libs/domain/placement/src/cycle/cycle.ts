@@ -1,4 +1,4 @@
-import type { View } from '@berth/decider';
+import { FULL_BATCH, type View } from '@berth/decider';
 import { closedGate } from '../queue/gates';
 import { Order } from '../queue/order';
 import { kindOf } from '../workloads/kinds';
@@ -16,8 +16,10 @@ import { isShort, type Turn, type Turns } from './turn';
 
 /** A workload tries this many of its retries in vain before it leaves the rest for later. */
 const MAX_REFUSED_RETRIES = 32;
+/** So that taking a huge workload down leaves room in each batch for other work, whatever its priority. */
+const MAX_STOPS_PER_TURN = FULL_BATCH / 2;
 
-export function runCycle(plan: Plan, afterTurn: (turn: Turn) => void): Turns {
+export function runCycle(plan: Plan): Turns {
   const order = new Order(plan);
   const turns = new Map<string, Turn>();
   for (let workload = order.next(); workload && !plan.full; workload = order.next()) {
@@ -27,7 +29,6 @@ export function runCycle(plan: Plan, afterTurn: (turn: Turn) => void): Turns {
   }
   for (const turn of turns.values()) {
     if (plan.full) break;
-    afterTurn(turn);
     if (isShort(turn)) lateRemedies.some((remedy) => remedy(turn, plan, turns));
   }
   return turns;
@@ -36,10 +37,9 @@ export function runCycle(plan: Plan, afterTurn: (turn: Turn) => void): Turns {
 export function takeTurn(plan: Plan, workload: View<Workload>, earlier: Turns = new Map()): Turn {
   const sizeBefore = plan.size;
   const demand = kindOf(workload).demand(plan, workload);
-  for (const resize of demand.resizes ?? []) plan.resize(resize);
-  for (const { run, reason } of demand.stops ?? []) plan.stop(run, reason);
+  const hasMore = changeRuns(plan, demand);
   if (demand.conclusion) {
-    plan.add(demand.conclusion);
+    if (!hasMore) plan.add(demand.conclusion);
     return { workload, demand, placed: 0, progressed: true };
   }
 
@@ -54,6 +54,20 @@ export function takeTurn(plan: Plan, workload: View<Workload>, earlier: Turns = 
     plan.add({ type: 'berth.workload.dequeued', data: { ...aboutWorkload(workload), reason } });
   }
   return turn;
+}
+
+/** Resizes and stops runs, and says whether it had to leave some. Each unassign wakes its workload for the rest. */
+function changeRuns(plan: Plan, { resizes = [], stops = [] }: Demand): boolean {
+  for (const resize of resizes) {
+    if (plan.full) return true;
+    plan.resize(resize);
+  }
+  const sizeBefore = plan.size;
+  for (const { run, reason } of stops) {
+    if (plan.full || plan.size - sizeBefore === MAX_STOPS_PER_TURN) return true;
+    plan.stop(run, reason);
+  }
+  return plan.full;
 }
 
 function placeAsks(plan: Plan, placer: Placer, { retries = [], asks = [] }: Demand): Turn['shortage'] {

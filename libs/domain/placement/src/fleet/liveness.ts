@@ -124,6 +124,7 @@ function declareLost(plan: Plan, node: View<Node>, blamed: boolean, reason: Reas
 function giveUpRuns(plan: Plan, node: View<Node>): void {
   const reason = { code: 'nodeLost', message: `${node.id} was lost.` } as const;
   for (const run of runsOf(plan.state, node.runs)) {
+    if (plan.full) return;
     plan.add({ type: 'berth.run.lost', data: { ...aboutRun(run), reason } });
     plan.postpone(run);
   }

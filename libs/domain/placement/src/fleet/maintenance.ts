@@ -40,6 +40,6 @@ export function decideDrain(plan: Plan, node: View<Node>): void {
       code: 'drain',
       message: `The deadline for draining ${node.id} has passed; the task will run elsewhere.`,
     } as const;
-    for (const run of runsOf(plan.state, node.runs)) if (!run.lasting) plan.stop(run, reason);
+    for (const run of runsOf(plan.state, node.runs)) if (!run.lasting && !plan.full) plan.stop(run, reason);
   }
 }

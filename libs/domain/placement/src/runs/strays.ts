@@ -24,6 +24,7 @@ export class Strays {
     const { plan } = this;
     if (node.silentMs > 0) return;
     for (const run of runsOf(plan.state, node.strays)) {
+      if (plan.full) return;
       const candidate = plan.fleet.get(node.id);
       if (run.stop || !candidate) continue;
       const gaps = this.gapsFor(run);

@@ -41,6 +41,17 @@ function verdictOf(job: View<Job>): { result: JobResult; reason: ReasonOf<'berth
   return { result: 'failed', reason: { code: 'tasksFailed', message, ...figures } };
 }
 
+/** The runs of a job that goes on which can no longer change how it ends. */
+function* needlessRunsOf(state: StateView, job: View<Job>): Generator<Stop> {
+  for (const run of runsOf(state, job.surplus)) {
+    yield { run, reason: { code: 'notNeeded', message: `Another run has completed task ${run.index}.` } };
+  }
+  const { spec, succeeded, tasks, nextIndex } = job;
+  if (spec.redundancy !== 'coded' || nextIndex <= spec.tasks || succeeded + tasks.size >= spec.tasks) return;
+  const message = 'Too many tasks have failed for an extra one to save the job.';
+  for (const run of runsOf(state, job.runs)) if (run.extra) yield { run, reason: { code: 'notNeeded', message } };
+}
+
 function* retriesOf(job: View<Job>, spec: RunSpec): Generator<Ask> {
   for (const index of job.retries) {
     const task = job.tasks.get(index);
@@ -73,9 +84,6 @@ export function demandOf({ state }: PlanView, job: View<Job>): Demand {
       conclusion: { type: 'berth.job.finished', data: { workload: job.name, job: job.id, ...verdict } },
     };
   }
-  const stops = runsOf(state, job.surplus).map((run): Stop => {
-    return { run, reason: { code: 'notNeeded', message: `Another run has completed task ${run.index}.` } };
-  });
   const spec = specOf(state, job);
-  return { stops, retries: retriesOf(job, spec), asks: firstAttemptsOf(job, spec) };
+  return { stops: needlessRunsOf(state, job), retries: retriesOf(job, spec), asks: firstAttemptsOf(job, spec) };
 }

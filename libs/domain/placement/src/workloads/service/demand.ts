@@ -52,14 +52,10 @@ export function demandOf(plan: PlanView, service: View<Service>): Demand {
   };
 }
 
-function removal({ name, waiting }: View<Service>, runs: readonly View<Run>[]): Demand {
+function removal({ name }: View<Service>, runs: readonly View<Run>[]): Demand {
   const reason = { code: 'deleted', message: 'The service was deleted.' } as const;
   if (runs.length === 0) return { conclusion: { type: 'berth.service.removed', data: { workload: name, reason } } };
-  const placed = { code: 'placed', message: 'Nothing more of it waits for a node.' } as const;
-  return {
-    stops: runs.map((run) => ({ run, reason })),
-    conclusion: waiting && { type: 'berth.workload.dequeued', data: { workload: name, reason: placed } },
-  };
+  return { stops: runs.map((run) => ({ run, reason })) };
 }
 
 function haltOf({ policy }: StateView, { name, revision, roll }: View<Service>): Decision | undefined {

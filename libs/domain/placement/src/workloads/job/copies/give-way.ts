@@ -25,18 +25,6 @@ export const giveWay: Remedy = (turn, plan, turns) => {
   return plan.size > size;
 };
 
-export function stopFutileExtras(plan: Plan, workload: View<Workload>): void {
-  const job = asJob(workload);
-  if (!job || plan.state.copies.extras.size === 0) return;
-  const { spec, succeeded, tasks, nextIndex } = job;
-  if (spec.redundancy !== 'coded' || nextIndex <= spec.tasks || succeeded + tasks.size >= spec.tasks) return;
-  const reason = {
-    code: 'notNeeded',
-    message: 'Too many tasks have failed for an extra one to save the job.',
-  } as const;
-  for (const run of runsOf(plan.state, job.runs)) if (run.extra) plan.stop(run, reason);
-}
-
 /** How many runs a workload lacks, together with those of its class that had no turn because it is stuck. */
 function runsWanted(state: StateView, { workload, placed }: Turn, turns: Turns): number {
   let runs = Math.max(1, kindOf(workload).runsLacking(workload) - placed);
