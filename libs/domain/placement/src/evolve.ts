@@ -21,7 +21,7 @@ import {
   forgetRun,
 } from './runs/evolve';
 import { evolveResizeApplied, evolveResized } from './runs/resizing';
-import type { Evolvers, State } from './state';
+import type { Evolvers, Moment, State } from './state';
 import { evolveCopies } from './workloads/job/copies/evolve';
 import { kindOf, kinds } from './workloads/kinds';
 import { evolveProfileApplied, evolveProfileDeleted, evolveProfileResized } from './workloads/profiles';
@@ -68,15 +68,16 @@ const evolvers: Evolvers = {
 for (const kind of kinds) Object.assign(evolvers, kind.evolvers);
 
 export function evolve(state: State, event: LogEvent): void {
-  expire(state, event.timeMs);
+  expire(state, event);
   (evolvers[event.type] as typeof evolve | undefined)?.(state, event);
   if (isReport(event)) evolveHeard(state, event.node, event);
   evolveCopies(state, event);
 }
 
-function expire(state: State, timeMs: number): void {
+function expire(state: State, moment: Moment): void {
+  const { timeMs } = moment;
   const { nodes, runs, workloads, holds } = state.expiries;
-  for (const id of takeDue(holds, timeMs)) endHold(state, id);
+  for (const id of takeDue(holds, timeMs)) endHold(state, id, moment);
   for (const id of takeDue(runs, timeMs)) forgetRun(state, id);
   for (const key of takeDue(workloads, timeMs)) state.workloads.delete(key);
   for (const id of takeDue(nodes, timeMs)) forgetNode(state, id);

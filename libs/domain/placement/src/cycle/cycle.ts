@@ -1,4 +1,6 @@
+import { groupBy } from '@berth/contracts';
 import { FULL_BATCH, type View } from '@berth/decider';
+import type { Vacancy } from '../ledger/hold';
 import { closedGate } from '../queue/gates';
 import { Order } from '../queue/order';
 import { kindOf } from '../workloads/kinds';
@@ -36,17 +38,17 @@ export function runCycle(plan: Plan): Turns {
 
 export function takeTurn(plan: Plan, workload: View<Workload>, earlier: Turns = new Map()): Turn {
   const sizeBefore = plan.size;
+  const vacancies = plan.openVacancies(workload.key);
   const demand = kindOf(workload).demand(plan, workload);
   const hasMore = changeRuns(plan, demand);
+  const placer = new Placer(plan);
+  const shortage = demand.conclusion ? undefined : placeAsks(plan, placer, demand);
+  holdUnused(plan, vacancies, placer.chosen);
+
+  const turn = { workload, demand, placed: placer.chosen.length, progressed: plan.size > sizeBefore, shortage };
   if (demand.conclusion) {
     if (!hasMore) plan.add(demand.conclusion);
-    return { workload, demand, placed: 0, progressed: true };
-  }
-
-  const placer = new Placer(plan);
-  const shortage = placeAsks(plan, placer, demand);
-  const turn = { workload, demand, placed: placer.chosen.length, progressed: plan.size > sizeBefore, shortage };
-  if (isShort(turn)) {
+  } else if (isShort(turn)) {
     remedies.some((remedy) => remedy(turn, plan, earlier));
     plan.wait(workload, turn.shortage.reason);
   } else if (workload.waiting && !plan.full) {
@@ -54,6 +56,14 @@ export function takeTurn(plan: Plan, workload: View<Workload>, earlier: Turns = 
     plan.add({ type: 'berth.workload.dequeued', data: { ...aboutWorkload(workload), reason } });
   }
   return turn;
+}
+
+/** Senior work has had its turn by now, so a vacancy that its owner did not need must not fall to junior work. */
+function holdUnused(plan: Plan, vacancies: readonly Vacancy[], chosen: readonly string[]): void {
+  if (vacancies.length === 0) return;
+  const unclaimed = groupBy(vacancies, ({ node }) => node);
+  for (const node of chosen) unclaimed.get(node)?.pop();
+  for (const vacancy of [...unclaimed.values()].flat()) plan.hold(vacancy);
 }
 
 /** Resizes and stops runs, and says whether it had to leave some. Each unassign wakes its workload for the rest. */

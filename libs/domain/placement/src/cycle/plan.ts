@@ -2,8 +2,7 @@ import { formatRunId, type Decision } from '@berth/contracts';
 import { FULL_BATCH, weightOf, type View } from '@berth/decider';
 import { accountsOf, openRunsIn, type Account } from '../ledger/accounts';
 import { growthOf, type Amounts } from '../ledger/amounts';
-import { withHold, type Hold } from '../ledger/hold';
-import { holdsInForce } from '../ledger/holds';
+import { withHold, type Hold, type Vacancy } from '../ledger/hold';
 import type { WaitReason } from '../queue/queue';
 import { aboutRun, runsOf, type Run, type StopReason } from '../runs/run';
 import { withGrowth, withoutRun, withRun, type Candidate } from '../search/candidate';
@@ -44,6 +43,8 @@ export class Plan {
   private readonly postponed = new Set<string>();
   private readonly waits = new Map<string, WaitReason['code']>();
   private readonly promised = new Map<string, Candidate>();
+  /** By owner: the vacancies that it may use now. */
+  private readonly vacancies = new Map<string, Vacancy[]>();
   /** How to take back each change since the outermost `attempt` began. Absent outside one. */
   private undos: (() => void)[] | undefined;
   private runsNamed = 0;
@@ -56,7 +57,14 @@ export class Plan {
     readonly onSearched?: (result: SearchResult) => void,
   ) {
     this.nodes = new Fleet(state.fleet);
-    for (const hold of holdsInForce(state, nowMs)) this.hold(hold);
+    for (const hold of state.holds.values()) {
+      if (nowMs >= hold.untilMs) continue;
+      this.hold(hold);
+      if (hold.type !== 'vacancy' || nowMs < hold.fromMs) continue;
+      const own = this.vacancies.get(hold.owner) ?? [];
+      own.push(hold);
+      this.vacancies.set(hold.owner, own);
+    }
   }
 
   get fleet(): FleetView {
@@ -132,6 +140,16 @@ export class Plan {
   hold(hold: Hold): void {
     const node = this.nodes.get(hold.node);
     if (node) this.replace(node, withHold(node, hold));
+  }
+
+  /** Frees the room that is held for a workload, so that it can book there. It should hold again what it leaves. */
+  openVacancies(owner: string): readonly Vacancy[] {
+    const own = this.vacancies.get(owner) ?? [];
+    for (const { node: id, amounts } of own) {
+      const node = this.nodes.get(id);
+      if (node) this.replace(node, withoutRun(node, amounts));
+    }
+    return own;
   }
 
   /** Unassigns a run, unless that has been done. Its room stays booked until its outcome arrives. */

@@ -16,6 +16,8 @@ export interface Vacancy {
   /** The key of the workload. */
   owner: string;
   amounts: Amounts;
+  /** Until then not even the owner may use it, since the run that it is for is backing off. */
+  fromMs: number;
   untilMs: number;
 }
 
@@ -38,7 +40,7 @@ export function withHold(node: Candidate, hold: Hold): Candidate {
     case 'reservation':
       return { ...node, reservedFor: hold.owner };
     case 'vacancy':
-      return withRun(node, hold.amounts);
+      return { ...withRun(node, hold.amounts), probation: node.probation };
     case 'pause':
       return { ...node, paused: true };
   }

@@ -1,7 +1,7 @@
-import { setTimer } from '@berth/decider';
+import { clearTimer, setTimer } from '@berth/decider';
 import { reindex } from '../fleet/indexing';
-import { wakeAt } from '../queue/wakeups';
-import type { Moment, State, StateView } from '../state';
+import { cancelWakeup, wake, wakeAt } from '../queue/wakeups';
+import type { Moment, State } from '../state';
 import type { Reservation, TimedHold } from './hold';
 
 /** A node has one reservation at most, so this replaces any other. */
@@ -21,17 +21,15 @@ export function endReservation(state: State, id: string, owner: string, moment: 
 }
 
 /** Replaces any hold with the same id. Waiting work is woken when it ends. */
-export function addHold(state: State, id: string, hold: TimedHold, moment: Moment, forgetAtMs = hold.untilMs): void {
+export function addHold(state: State, id: string, hold: TimedHold, moment: Moment): void {
   state.holds.set(id, hold);
-  setTimer(state.expiries.holds, { key: id, atMs: forgetAtMs });
+  setTimer(state.expiries.holds, { key: id, atMs: hold.untilMs });
   wakeAt(state, { on: 'room' }, id, hold.untilMs, moment);
 }
 
-export function endHold(state: State, id: string): void {
-  state.holds.delete(id);
-}
-
-export function holdsInForce({ holds, workloads }: StateView, nowMs: number): TimedHold[] {
-  const isWanted = (hold: TimedHold): boolean => hold.type === 'pause' || workloads.get(hold.owner)?.deleted === false;
-  return [...holds.values()].filter((hold) => nowMs < hold.untilMs && isWanted(hold));
+export function endHold(state: State, id: string, moment: Moment): void {
+  if (!state.holds.delete(id)) return;
+  clearTimer(state.expiries.holds, id);
+  cancelWakeup(state, { on: 'room' }, id);
+  wake(state, { on: 'room' }, moment);
 }

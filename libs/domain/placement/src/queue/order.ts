@@ -21,17 +21,14 @@ export class Order {
   private current: Entry | undefined;
 
   constructor(private readonly plan: PlanView) {
-    const { queue, workloads, holds } = plan.state;
+    const { queue, workloads } = plan.state;
     const { dirty, on } = wokenBy(plan.state, plan.nowMs);
     const entries: Entry[] = [...dirty].flatMap((key) => workloads.get(key) ?? []).map((member) => ({ member, at: 0 }));
     for (const classKey of on.has('configuration') ? queue.classes.keys() : on.has('room') ? queue.schedulable : []) {
       const members = queue.classes.get(classKey);
       if (members?.[0]) entries.push({ member: members[0], members, at: 0 });
     }
-    // The owner of a vacancy goes before the queue, to take its own room back.
-    const owners = new Set([...holds.values()].flatMap((hold) => (hold.type === 'vacancy' ? hold.owner : [])));
-    const claims = ({ member }: Entry): number => Number(owners.size > 0 && owners.has(member.key));
-    this.pending = new TinyQueue(entries, (a, b) => claims(b) - claims(a) || bySeniority(a.member, b.member));
+    this.pending = new TinyQueue(entries, (a, b) => bySeniority(a.member, b.member));
   }
 
   next(): View<Workload> | undefined {

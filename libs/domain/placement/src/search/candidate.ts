@@ -86,10 +86,12 @@ export function withRun(node: Candidate, amounts: Amounts): Candidate {
 }
 
 export function withoutRun(node: Candidate, amounts: Amounts): Candidate {
+  // A port is listed twice while it is both booked and held, and then one of the two remains.
+  const portAt = amounts.port === undefined ? -1 : node.ports.indexOf(amounts.port);
   return {
     ...shift(node, amounts, -1),
     runs: node.runs - 1,
-    ports: node.ports.filter((port) => port !== amounts.port),
+    ports: node.ports.filter((_, at) => at !== portAt),
   };
 }
 

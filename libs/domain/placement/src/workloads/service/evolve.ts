@@ -9,7 +9,7 @@ import type { Moment, State } from '../../state';
 import { admit, retire } from '../lifecycle';
 import { workloadKey } from '../workload';
 import { isProven, serviceOf, wantedRevision, type Service } from './service';
-import { fillVacancy, keepVacancy } from './vacancies';
+import { fillVacancy, keepVacancy, openVacancies, trimVacancies } from './vacancies';
 
 /** A replica that stayed up for this many times the longest back-off starts again with the shortest. */
 const FORGIVEN_AFTER_BACKOFFS = 2;
@@ -26,10 +26,11 @@ export function evolveApplied(state: State, event: LogEvent<'berth.service.appli
   const revised = !sameJson(service.spec.template, spec.template);
   const moreRuns = revised ? spec.replicas : Math.max(0, spec.replicas - service.spec.replicas);
   leaveQueue(state, service, event);
-  if (revised) revise(state, service, spec);
+  if (revised) revise(state, service, spec, event);
   service.spec = spec;
   service.priority = spec.priority;
   service.deleted = false;
+  trimVacancies(state, service, event);
   admit(state, service, moreRuns, event);
 }
 
@@ -48,10 +49,11 @@ function newService(spec: ServiceSpec, { position }: Moment): Service {
     deleted: false,
     runs: new Set(),
     replicas: new Map(),
+    vacancies: new Set(),
   };
 }
 
-function revise(state: State, service: Service, { template }: ServiceSpec): void {
+function revise(state: State, service: Service, { template }: ServiceSpec, moment: Moment): void {
   const running = runsOf(state, service.runs).filter((run) => run.startedAtMs !== undefined && !run.stop);
   const rolledOut = running.every((run) => run.revision === service.revision) && (running.length > 0 || service.proven);
   const earlier = service.roll?.from;
@@ -63,17 +65,19 @@ function revise(state: State, service: Service, { template }: ServiceSpec): void
   const floor = new Set(running.map(({ index }) => index)).size;
   service.roll = from && { from, floor, failures: 0 };
   service.proven = false;
-  endBackoffs(service);
+  endBackoffs(state, service, moment);
 }
 
-function endBackoffs({ replicas }: Service): void {
-  for (const replica of replicas.values()) Object.assign(replica, { crashes: 0, notBeforeMs: 0 });
+function endBackoffs(state: State, service: Service, moment: Moment): void {
+  for (const replica of service.replicas.values()) Object.assign(replica, { crashes: 0, notBeforeMs: 0 });
+  openVacancies(state, service, moment);
 }
 
 export function evolveDeleted(state: State, event: LogEvent<'berth.service.deleted'>): void {
   const service = serviceOf(state, event.data.name);
   if (!service) return;
   service.deleted = true;
+  trimVacancies(state, service, event);
   markDirty(state, service.key, event);
 }
 
@@ -87,12 +91,14 @@ export function evolveHalted(state: State, event: LogEvent<'berth.service.halted
   if (!service?.roll || service.revision !== event.data.revision) return;
   service.roll.halted = event.data.reason;
   leaveQueue(state, service, event);
-  endBackoffs(service);
+  endBackoffs(state, service, event);
+  trimVacancies(state, service, event);
   markDirty(state, service.key, event);
 }
 
-export function runAssigned(state: State, service: Service, { index, attempt }: Run): void {
-  fillVacancy(state, service, index);
+export function runAssigned(state: State, service: Service, run: Run, moment: Moment): void {
+  const { index, attempt } = run;
+  fillVacancy(state, service, run, moment);
   service.replicas.set(index, { crashes: 0, ...service.replicas.get(index), attempts: attempt, notBeforeMs: 0 });
 }
 
@@ -118,8 +124,7 @@ export function runEnded(state: State, service: Service, run: Run, moment: Momen
     if (current && run.outcome?.result !== 'lost') chargeRoll(state, service, run, moment);
     backOff(state, service, run, moment);
   }
-  const madeWay = run.stop?.reason.stopsFirst === true;
-  if (madeWay || (!run.stop && run.startedAtMs !== undefined)) keepVacancy(state, service, run, moment);
+  keepVacancy(state, service, run, moment);
 }
 
 function chargeRoll(state: State, service: Service, run: Run, moment: Moment): void {

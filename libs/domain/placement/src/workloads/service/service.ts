@@ -24,6 +24,8 @@ export interface Service extends Workload {
   /** Some run of this revision has stayed up. */
   proven: boolean;
   replicas: Map<number, Replica>;
+  /** The indexes whose room may still be held. A hold that runs out is not taken off this list. */
+  vacancies: Set<number>;
   roll?: {
     /** The last revision that worked, to fall back on. */
     from: Revision;
