@@ -1,19 +1,11 @@
-import { runtimesOf, type LogEvent } from '@berth/contracts';
+import type { LogEvent } from '@berth/contracts';
 import { addReservation } from '../ledger/holds';
-import { canonicalJson } from '../same-json';
 import type { State } from '../state';
-import { kindOf } from '../workloads/kinds';
-import { workloadKey, type Workload } from '../workloads/workload';
+import { workloadKey } from '../workloads/workload';
+import { classKeyOf } from './classes';
 import { isUnschedulable } from './queue';
 import { seniorityOf } from './seniority';
 import { joinQueue, leaveQueue, releaseNode, reviewClass, watchWait } from './waits';
-
-function classKeyOf(workload: Workload): string {
-  const kind = kindOf(workload);
-  if (kind.queuesAlone(workload)) return workload.key;
-  const { launch, size, gpu, nodeLabels } = workload.spec.template;
-  return canonicalJson([size, gpu, nodeLabels, runtimesOf(launch), launch.port, kind.sizeClassOf?.(workload)]);
-}
 
 export function evolveWaiting(state: State, event: LogEvent<'berth.workload.waiting'>): void {
   const workload = state.workloads.get(workloadKey(event.data));

@@ -1,5 +1,7 @@
 import {
+  asked,
   assigns,
+  crashed,
   given,
   jobSubmitted,
   nodeReported,
@@ -143,6 +145,26 @@ describe('a reservation', () => {
 
     expect(only('workload.reserved', log.decideAt('10m'))).toMatchObject([{ workload: 'urgent', node: 'n1' }]);
     expect(assigns(log.append(needs('middling', 1, { priority: 5 })).decide())).toEqual([]);
+  });
+
+  it('is made for a job behind a service of its size that is stuck at maxPerNode', () => {
+    const web = serviceApplied('web', { replicas: 2, maxPerNode: 1, resources: { cpu: 3 } });
+    const log = given(placement, [nodeReported('n1'), needs('early', 4), web, needs('behind', 3)]);
+    expect(names(startAll(log))).toEqual(['early', 'web']);
+    expect(only('workload.reserved', log.decideAt('5m'))).toMatchObject([{ workload: 'behind', node: 'n1' }]);
+  });
+
+  it('is made for a job behind one of its size whose retry waits for another node', () => {
+    const log = given(placement, [nodeReported('n1'), needs('flaky', 6, { retries: 1 })]);
+    const [flaky] = startAll(log);
+    log.append(nodeReported('n2'), asked('overridden', 'n2', { override: 'force' }));
+    startAll(log.append(serviceApplied('web', { resources: { cpu: 1 } }), needs('on-n2', 4)));
+    startAll(log.append(crashed(flaky), needs('on-n1', 4, { priority: 1 }), needs('behind', 6)));
+
+    expect(only('workload.reserved', log.decideAt('5m'))).toMatchObject([
+      { workload: 'flaky', node: 'n2' },
+      { workload: 'behind', node: 'n1' },
+    ]);
   });
 
   it('is not made for work that no node could hold, or on a node that services will never leave', () => {

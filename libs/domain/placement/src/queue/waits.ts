@@ -33,14 +33,23 @@ export function joinQueue(state: State, workload: Workload, wait: Wait): void {
   reviewClass(state, wait.classKey);
 }
 
-export function leaveQueue(state: State, workload: Workload, moment: Moment): void {
-  if (!workload.waiting) return;
-  const { classKey } = workload.waiting;
-  releaseNode(state, workload, moment);
+function leaveClass(state: State, workload: Workload, classKey: string): void {
   const members = state.queue.classes.get(classKey) ?? [];
   members.splice(placeIn(members, workload), 1);
   if (members.length === 0) state.queue.classes.delete(classKey);
   reviewClass(state, classKey);
+}
+
+export function moveToClass(state: State, workload: Workload, classKey: string): void {
+  if (!workload.waiting) return;
+  leaveClass(state, workload, workload.waiting.classKey);
+  joinQueue(state, workload, { ...workload.waiting, classKey });
+}
+
+export function leaveQueue(state: State, workload: Workload, moment: Moment): void {
+  if (!workload.waiting) return;
+  releaseNode(state, workload, moment);
+  leaveClass(state, workload, workload.waiting.classKey);
   workload.waiting = undefined;
   cancelWakeup(state, { on: 'workload', key: workload.key }, RESERVE);
 }

@@ -2,6 +2,7 @@ import { DAY_MS, type LogEvent } from '@berth/contracts';
 import { dropFromAgenda, noteChange, setTimer } from '@berth/decider';
 import { reindex } from '../fleet/indexing';
 import { book, free } from '../ledger/bookings';
+import { reclassify } from '../queue/classes';
 import { noteProgress } from '../queue/waits';
 import { markDirty } from '../queue/wakeups';
 import type { Moment, State } from '../state';
@@ -34,6 +35,7 @@ function close(state: State, run: Run, phase: 'lost' | 'finished', moment: Momen
   if (!workload) return;
   workload.runs.delete(run.id);
   kindOf(workload).runEnded(state, workload, run, moment);
+  reclassify(state, workload);
 }
 
 function setStray(state: State, run: Run, stray: boolean, moment: Moment): void {
@@ -77,6 +79,7 @@ export function evolveAssigned(state: State, event: LogEvent<'berth.run.assigned
   const workload = open(state, run, event);
   if (!workload) return;
   kindOf(workload).runAssigned(state, workload, run, event);
+  reclassify(state, workload);
   noteProgress(state, workload, event);
 }
 
@@ -114,7 +117,9 @@ export function evolveFinished(state: State, event: LogEvent<'berth.run.finished
   run.phase = 'finished';
   setStray(state, run, false, event);
   const workload = event.data.result === 'succeeded' ? workloadOf(state, run) : undefined;
-  if (workload) kindOf(workload).lostRunSucceeded?.(state, workload, run, event);
+  if (!workload) return;
+  kindOf(workload).lostRunSucceeded?.(state, workload, run, event);
+  reclassify(state, workload);
 }
 
 export function evolveLost(state: State, event: LogEvent<'berth.run.lost'>): void {
@@ -136,7 +141,9 @@ export function evolveReinstated(state: State, event: LogEvent<'berth.run.reinst
   if (run.startedAtMs === undefined) state.unconfirmed.add(run.id);
   const workload = open(state, run, event);
   setStray(state, run, false, event);
-  if (workload) kindOf(workload).runReinstated(state, workload, run, event);
+  if (!workload) return;
+  kindOf(workload).runReinstated(state, workload, run, event);
+  reclassify(state, workload);
 }
 
 export function forgetRun(state: State, id: string): void {

@@ -17,7 +17,7 @@ export const reserve: Remedy = ({ workload, progressed, shortage: { reason, requ
   if (progressed || !waiting || !request || reason.reservable !== true) return false;
   const waitedMs = nowMs - waiting.sinceMs;
   const isFirst = state.queue.classes.get(waiting.classKey)?.[0]?.key === key;
-  if (!isFirst || waitedMs < state.policy.placement.reserveAfterMs) return false;
+  if ((!isFirst && waiting.reserved === undefined) || waitedMs < state.policy.placement.reserveAfterMs) return false;
 
   // As the state has it, since the runs that this pass has booked there are not yet known to be leaving.
   const reserved = waiting.reserved === undefined ? undefined : state.fleet.candidates.get(waiting.reserved);

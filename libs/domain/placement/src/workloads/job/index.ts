@@ -35,7 +35,8 @@ export const jobKind: Kind<Job> = {
     const filled = new Set<number>();
     return { has: (index) => retries.has(index) && !filled.has(index), fill: (index) => filled.add(index) };
   },
-  queuesAlone: () => false,
+  // A retry may want more memory, or shun some nodes.
+  queuesAlone: ({ retries }) => retries.size > 0,
   sizeClassOf,
 
   named: (state, name) => [name, ...(state.submissions.get(name) ?? [])].flatMap((id) => jobOf(state, id) ?? []),
