@@ -1,7 +1,8 @@
 import { changePolicy, isReport, type LogEvent } from '@berth/contracts';
 import { noteChange, takeDue } from '@berth/decider';
 import { evolveFamiliarity } from './fleet/familiarity';
-import { indexLabels, reindex } from './fleet/indexing';
+import { reindex } from './fleet/indexing';
+import { changeLabelUse, forgetLabel } from './fleet/labels';
 import { evolveHeard, evolveLiveness, evolveSilent } from './fleet/liveness';
 import { evolveDrained, evolveMaintenance } from './fleet/maintenance';
 import { evolveOverride, evolveReputation, evolveTelemetry, forgetNode } from './fleet/nodes';
@@ -76,17 +77,20 @@ export function evolve(state: State, event: LogEvent): void {
 
 function expire(state: State, moment: Moment): void {
   const { timeMs } = moment;
-  const { nodes, runs, workloads, holds } = state.expiries;
+  const { nodes, runs, workloads, holds, labels } = state.expiries;
   for (const id of takeDue(holds, timeMs)) endHold(state, id, moment);
   for (const id of takeDue(runs, timeMs)) forgetRun(state, id);
   for (const key of takeDue(workloads, timeMs)) state.workloads.delete(key);
   for (const id of takeDue(nodes, timeMs)) forgetNode(state, id);
+  for (const key of takeDue(labels, timeMs)) forgetLabel(state, key, moment);
 }
 
 /** A setting may bear on anything, so this is the one event after which everything is looked at. */
 function evolvePolicy(state: State, event: LogEvent<'berth.policy.applied'>): void {
+  const ruleLabels = (): string[] => state.policy.placement.rules.flatMap((rule) => Object.keys(rule.nodeLabels));
+  const before = ruleLabels();
   state.policy = changePolicy(state.policy, event.data);
-  for (const rule of state.policy.placement.rules) indexLabels(state, rule.nodeLabels, event);
+  changeLabelUse(state, before, ruleLabels(), event);
   for (const node of state.nodes.values()) reindex(state, node, event);
   for (const id of state.silence.nodes) noteChange(state.agendas.nodes, id, event);
   for (const workload of state.workloads.values()) {

@@ -16,6 +16,8 @@ export interface State {
   nodes: Map<string, Node>;
   /** The nodes as the search reads them. */
   fleet: FleetIndex;
+  /** By label key: how many workloads and rules mention it, and whether it stays indexed a while after the last. */
+  labelUses: Map<string, { users: number; lingers: boolean }>;
   silence: Silence;
   /** For each workload name, its successes on the nodes that it last succeeded on. */
   familiarity: Map<string, Map<string, number>>;
@@ -49,7 +51,7 @@ export interface State {
     reviews: Agenda;
   };
   /** When each thing is forgotten. */
-  expiries: { nodes: Timers; runs: Timers; workloads: Timers; holds: Timers };
+  expiries: { nodes: Timers; runs: Timers; workloads: Timers; holds: Timers; labels: Timers };
 }
 
 /** What deciding gets. Only `evolve` may change the state. */
@@ -67,6 +69,7 @@ export function initialState(): State {
     policy: defaultPolicy,
     nodes: new Map(),
     fleet: newFleetIndex(),
+    labelUses: new Map(),
     silence: { nodes: new Set(), pausedUntilMs: 0 },
     familiarity: new Map(),
     accounts: new Map(),
@@ -88,7 +91,13 @@ export function initialState(): State {
       queue: newAgenda(),
       reviews: newAgenda(),
     },
-    expiries: { nodes: newTimers(), runs: newTimers(), workloads: newTimers(), holds: newTimers() },
+    expiries: {
+      nodes: newTimers(),
+      runs: newTimers(),
+      workloads: newTimers(),
+      holds: newTimers(),
+      labels: newTimers(),
+    },
   };
 }
 

@@ -1,9 +1,8 @@
-import { compareText, type Labels } from '@berth/contracts';
+import { compareText } from '@berth/contracts';
 import { wake } from '../queue/wakeups';
 import { roomOf, WHOLE_GPU, type Candidate, type Traits } from '../search/candidate';
 import { updateBookings, updateIndex } from '../search/fleet';
 import { isNewSort } from '../search/holders';
-import { labelOf } from '../search/request';
 import { reputationScore } from '../search/scores';
 import type { Moment, State } from '../state';
 import { availabilityOf, type Node } from './node';
@@ -74,15 +73,4 @@ export function reindex(state: State, node: Node, moment: Moment, changed?: 'boo
   }
   if (isNewSort(state.fleet, candidate)) wake(state, { on: 'configuration' }, moment);
   updateIndex(state.fleet, node.id, candidate);
-}
-
-/** Makes the index tell nodes apart by these labels, from now on. */
-export function indexLabels(state: State, selector: Labels, moment: Moment): void {
-  for (const key of Object.keys(selector)) {
-    if (state.fleet.labelKeys.has(key)) continue;
-    state.fleet.labelKeys.add(key);
-    for (const node of state.nodes.values()) {
-      if (labelOf(node.telemetry.labels ?? {}, key) !== undefined) reindex(state, node, moment);
-    }
-  }
 }

@@ -1,25 +1,33 @@
+import type { RunTemplate } from '@berth/contracts';
 import { setTimer } from '@berth/decider';
-import { indexLabels } from '../fleet/indexing';
+import { changeLabelUse } from '../fleet/labels';
 import { leaveQueue } from '../queue/waits';
 import { markDirty } from '../queue/wakeups';
 import { countRequests } from '../search/mix';
 import type { Moment, State } from '../state';
 import { limitsOf, type Workload } from './workload';
 
-/** Takes note of a new or changed workload that wants `runs` more runs. */
-export function admit(state: State, workload: Workload, runs: number, moment: Moment): void {
-  const { template } = workload.spec;
-  const { nodeLabels, spreadBy, gpu } = template;
+/** Has the index know the labels that a template mentions, in place of those that the workload used before. */
+function useLabelsOf(state: State, workload: Workload, template: RunTemplate | undefined, moment: Moment): void {
+  const { nodeLabels = {}, spreadBy } = template ?? {};
+  const keys = [...Object.keys(nodeLabels), ...(spreadBy === undefined ? [] : [spreadBy])];
+  changeLabelUse(state, workload.labelKeys ?? [], keys, moment);
+  workload.labelKeys = keys.length > 0 ? keys : undefined;
+}
+
+/** Takes note of a new or changed workload, whose new runs start from `template`, and which wants `runs` more of them. */
+export function admit(state: State, workload: Workload, template: RunTemplate, runs: number, moment: Moment): void {
   state.workloads.set(workload.key, workload);
-  indexLabels(state, { ...nodeLabels, ...(spreadBy !== undefined && { [spreadBy]: '' }) }, moment);
+  useLabelsOf(state, workload, template, moment);
   const limits = limitsOf(state, template);
-  if (limits) countRequests(state.requestCounts, { ...limits, gpu }, runs);
+  if (limits) countRequests(state.requestCounts, { ...limits, gpu: template.gpu }, runs);
   markDirty(state, workload.key, moment);
 }
 
 /** For a workload that will never want another run. It is forgotten `afterMs` later. */
 export function retire(state: State, workload: Workload, afterMs: number, moment: Moment): void {
   leaveQueue(state, workload, moment);
+  useLabelsOf(state, workload, undefined, moment);
   if (afterMs > 0) setTimer(state.expiries.workloads, { key: workload.key, atMs: moment.timeMs + afterMs });
   else state.workloads.delete(workload.key);
 }

@@ -18,6 +18,8 @@ export interface Workload extends Seniority {
   /** Its open runs. */
   runs: Set<string>;
   deleted: boolean;
+  /** The labels by which its new runs choose nodes, if any. */
+  labelKeys?: string[];
   waiting?: Wait;
 }
 

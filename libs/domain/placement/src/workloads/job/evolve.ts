@@ -35,7 +35,7 @@ export function evolveSubmitted(state: State, event: LogEvent<'berth.job.submitt
   };
   joinGroup(state.submissions, job.name, id);
   expectSize(state, job, event);
-  admit(state, job, spec.tasks, event);
+  admit(state, job, spec.template, spec.tasks, event);
 }
 
 export function evolveDeleted(state: State, event: LogEvent<'berth.job.deleted'>): void {

@@ -18,7 +18,7 @@ export function evolveApplied(state: State, event: LogEvent<'berth.service.appli
   const spec = event.data;
   const service = serviceOf(state, spec.name);
   if (!service) {
-    admit(state, newService(spec, event), spec.replicas, event);
+    admit(state, newService(spec, event), spec.template, spec.replicas, event);
     return;
   }
   if (!service.deleted && sameJson(service.spec, spec)) return;
@@ -31,7 +31,7 @@ export function evolveApplied(state: State, event: LogEvent<'berth.service.appli
   service.priority = spec.priority;
   service.deleted = false;
   trimVacancies(state, service, event);
-  admit(state, service, moreRuns, event);
+  admit(state, service, service.roll?.halted ? service.roll.from.template : spec.template, moreRuns, event);
 }
 
 function newService(spec: ServiceSpec, { position }: Moment): Service {
@@ -93,7 +93,7 @@ export function evolveHalted(state: State, event: LogEvent<'berth.service.halted
   leaveQueue(state, service, event);
   endBackoffs(state, service, event);
   trimVacancies(state, service, event);
-  markDirty(state, service.key, event);
+  admit(state, service, service.roll.from.template, 0, event);
 }
 
 export function runAssigned(state: State, service: Service, run: Run, moment: Moment): void {
