@@ -3,13 +3,15 @@ import { FULL_BATCH, type View } from '@berth/decider';
 import type { Vacancy } from '../ledger/hold';
 import { closedGate } from '../queue/gates';
 import { Order } from '../queue/order';
+import { bySeniority, type Seniority } from '../queue/seniority';
+import { fitsAnywhere } from '../search/search';
 import { kindOf } from '../workloads/kinds';
 import { aboutWorkload, type Workload } from '../workloads/workload';
 import type { Ask, Demand } from './ask';
 import { Placer } from './placer';
 import type { Plan } from './plan';
 import { lateRemedies, remedies } from './remedies';
-import { isShort, type Turn, type Turns } from './turn';
+import { isShort, type LeastAsk, type Turn, type Turns } from './turn';
 
 /*
  * The scheduling cycle. The order says whose turn it is, and that workload's kind says what it demands. Each ask must
@@ -22,7 +24,7 @@ const MAX_REFUSED_RETRIES = 32;
 const MAX_STOPS_PER_TURN = FULL_BATCH / 2;
 
 export function runCycle(plan: Plan): Turns {
-  const order = new Order(plan);
+  const order = new Order(plan, (least) => firstWorthATurn(plan, least));
   const turns = new Map<string, Turn>();
   for (let workload = order.next(); workload && !plan.full; workload = order.next()) {
     const turn = takeTurn(plan, workload, turns);
@@ -31,9 +33,14 @@ export function runCycle(plan: Plan): Turns {
   }
   for (const turn of turns.values()) {
     if (plan.full) break;
-    if (isShort(turn)) lateRemedies.some((remedy) => remedy(turn, plan, turns));
+    if (isShort(turn)) lateRemedies.some((remedy) => remedy.apply(turn, plan, turns));
   }
   return turns;
+}
+
+function firstWorthATurn(plan: Plan, least: LeastAsk): Seniority | undefined {
+  if (fitsAnywhere(plan.fleet, least.request)) return least.request.seniority;
+  return [...remedies, ...lateRemedies].flatMap((remedy) => remedy.mightHelp(least, plan) ?? []).sort(bySeniority)[0];
 }
 
 export function takeTurn(plan: Plan, workload: View<Workload>, earlier: Turns = new Map()): Turn {
@@ -49,7 +56,7 @@ export function takeTurn(plan: Plan, workload: View<Workload>, earlier: Turns = 
   if (demand.conclusion) {
     if (!hasMore) plan.add(demand.conclusion);
   } else if (isShort(turn)) {
-    remedies.some((remedy) => remedy(turn, plan, earlier));
+    remedies.some((remedy) => remedy.apply(turn, plan, earlier));
     plan.wait(workload, turn.shortage.reason);
   } else if (workload.waiting && !plan.full) {
     const reason = { code: 'placed', message: 'Nothing more of it waits for a node.' } as const;

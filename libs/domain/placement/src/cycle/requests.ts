@@ -1,5 +1,6 @@
-import { runtimesOf } from '@berth/contracts';
-import { seniorityOf } from '../queue/seniority';
+import { runtimesOf, type Resources, type RunTemplate } from '@berth/contracts';
+import type { View } from '@berth/decider';
+import { seniorityOf, type Seniority } from '../queue/seniority';
 import { runsOf } from '../runs/run';
 import { hasUntriedHolder, largestMemoryBytes } from '../search/holders';
 import { Siblings, type Request } from '../search/request';
@@ -9,6 +10,7 @@ import { grownBytes, sizedBytes } from './memory';
 import type { PlanView } from './plan';
 
 const NO_SUCCESSES: ReadonlyMap<string, number> = new Map();
+const NO_SIBLINGS = new Siblings({ overNodes: false, byLabel: undefined });
 
 function siblingsOf({ state, fleet }: PlanView, { workload, template, spreads, leaving }: RunSpec): Siblings {
   const overNodes = spreads || template.spreadBy !== undefined;
@@ -24,20 +26,33 @@ export function firstRequest(plan: PlanView, spec: RunSpec): Request | undefined
   const { workload, template, sizing } = spec;
   const limits = limitsOf(plan.state, template);
   if (!limits) return undefined;
-  const request: Request = {
-    workload: workload.name,
-    seniority: seniorityOf(workload),
-    limits,
-    gpu: template.gpu,
-    nodeLabels: template.nodeLabels ?? {},
-    maxPerNode: template.maxPerNode,
-    siblings: siblingsOf(plan, spec),
-    runtimes: runtimesOf(template.launch),
-    port: fixedPortOf(template.launch),
-    shunned: [],
-    familiarity: plan.state.familiarity.get(workload.name) ?? NO_SUCCESSES,
-  };
+  const request = leastRequest(template, limits, seniorityOf(workload));
+  request.workload = workload.name;
+  request.maxPerNode = template.maxPerNode;
+  request.siblings = siblingsOf(plan, spec);
+  request.familiarity = plan.state.familiarity.get(workload.name) ?? NO_SUCCESSES;
   return sizing ? { ...request, limits: { ...limits, memoryBytes: sizedBytes(plan.fleet, sizing, request) } } : request;
+}
+
+/** Asks no more of a node than any run of this template does, if it has at least these limits and at most this seniority. */
+export function leastRequest(
+  { gpu, nodeLabels = {}, launch }: View<RunTemplate>,
+  limits: Resources,
+  seniority: Seniority,
+): Request {
+  return {
+    workload: '',
+    seniority,
+    limits,
+    gpu,
+    nodeLabels,
+    maxPerNode: undefined,
+    siblings: NO_SIBLINGS,
+    runtimes: runtimesOf(launch),
+    port: fixedPortOf(launch),
+    shunned: [],
+    familiarity: NO_SUCCESSES,
+  };
 }
 
 /** What one start needs. It is `first` itself unless the start has failed before, or is an extra. */

@@ -1,7 +1,10 @@
 import type { View } from '@berth/decider';
+import type { Seniority } from '../queue/seniority';
+import type { Unreserved } from '../queue/size-tree';
+import type { Request } from '../search/request';
 import type { Workload } from '../workloads/workload';
 import type { Demand, RunSpec, Shortage } from './ask';
-import type { Plan } from './plan';
+import type { Plan, PlanView } from './plan';
 
 /** How a workload's turn went. */
 export interface Turn {
@@ -20,8 +23,19 @@ export type ShortTurn = Required<Turn>;
 /** The turns of a pass so far, in their order, by the keys of their workloads. */
 export type Turns = ReadonlyMap<string, Turn>;
 
-/** Tries to bring about the room that a workload lacks. True if it did something, so that no other remedy is tried. */
-export type Remedy = (turn: ShortTurn, plan: Plan, turns: Turns) => boolean;
+/** Stands for many waiting asks: none of them needs less than `request`, or is more senior. */
+export interface LeastAsk {
+  request: Request;
+  unreserved: Unreserved | undefined;
+}
+
+/** A way to bring about the room that a workload lacks. */
+export interface Remedy {
+  /** True if it did something, so that no other remedy is tried. */
+  apply(turn: ShortTurn, plan: Plan, turns: Turns): boolean;
+  /** The most senior of many workloads that it might help. The rest are skipped, so when in doubt it names the first. */
+  mightHelp(least: LeastAsk, plan: PlanView): Seniority | undefined;
+}
 
 export function isShort(turn: Turn): turn is ShortTurn {
   return turn.shortage !== undefined;

@@ -1,5 +1,6 @@
-import { compareText } from '@berth/contracts';
-import { wake } from '../queue/wakeups';
+import { compareText, SECOND_MS } from '@berth/contracts';
+import { wake, wakeAt } from '../queue/wakeups';
+import { sameJson } from '../same-json';
 import { roomOf, WHOLE_GPU, type Candidate, type Traits } from '../search/candidate';
 import { updateBookings, updateIndex } from '../search/fleet';
 import { isNewSort } from '../search/holders';
@@ -62,15 +63,24 @@ function couldHelpWaitingWork(before: Candidate | undefined, after: Candidate): 
   );
 }
 
+/** The owner of a node that has changed checks that it is still worth waiting for, once for a burst of changes. */
+function watchReserved(state: State, key: string, moment: Moment): void {
+  const nextSecondMs = (Math.floor(moment.timeMs / SECOND_MS) + 1) * SECOND_MS;
+  wakeAt(state, { on: 'workload', key }, 'reserved', nextSecondMs, moment);
+}
+
 /** Brings the index level with a node. Call it after every change to one. */
 export function reindex(state: State, node: Node, moment: Moment, changed?: 'bookings'): void {
   const before = state.fleet.candidates.get(node.id);
   const candidate = candidateOf(state, node, changed === 'bookings' ? before?.traits : undefined);
   if (couldHelpWaitingWork(before, candidate)) wake(state, { on: 'room' }, moment);
+  if (node.reservedFor && before?.reservedFor === node.reservedFor) watchReserved(state, node.reservedFor.key, moment);
   if (before && changed === 'bookings') {
     updateBookings(state.fleet, candidate);
     return;
   }
+  if (before && (before.traits.key !== candidate.traits.key || !sameJson(before.usable, candidate.usable)))
+    wake(state, { on: 'node' }, moment);
   if (isNewSort(state.fleet, candidate)) wake(state, { on: 'configuration' }, moment);
   updateIndex(state.fleet, node.id, candidate);
 }

@@ -12,7 +12,6 @@ export function addReservation(state: State, { node: id, owner }: Reservation, m
   reindex(state, node, moment);
 }
 
-/** Does nothing if the node has passed to more senior work. */
 export function endReservation(state: State, id: string, owner: string, moment: Moment): void {
   const node = state.nodes.get(id);
   if (node?.reservedFor?.key !== owner) return;

@@ -3,6 +3,7 @@ import { canonicalJson } from '../same-json';
 import type { State } from '../state';
 import { kindOf } from '../workloads/kinds';
 import type { Workload } from '../workloads/workload';
+import type { Wait } from './queue';
 import { moveToClass } from './waits';
 
 /** Only the first of a class is tried or may reserve, so a workload that can be stuck for reasons of its own has none. */
@@ -11,23 +12,19 @@ function queuesAlone(workload: Workload): boolean {
   return mayMeetItsLimit || kindOf(workload).queuesAlone(workload);
 }
 
-/** Names a workload's equivalence class. */
-export function classKeyOf(workload: Workload): string {
-  if (queuesAlone(workload)) return workload.key;
+/** Names a workload's equivalence class and its size group. */
+export function keysOf(workload: Workload): Pick<Wait, 'classKey' | 'groupKey'> {
+  const kind = kindOf(workload);
   const { launch, size, gpu, nodeLabels } = workload.spec.template;
-  return canonicalJson([
-    size,
-    gpu,
-    nodeLabels,
-    runtimesOf(launch),
-    launch.port,
-    kindOf(workload).sizeClassOf?.(workload),
-  ]);
+  const needs = canonicalJson([gpu, nodeLabels, runtimesOf(launch), launch.port]);
+  // Lasting runs may be replaced in their own room, which no look at the free room would show.
+  const groupKey = kind.lasting && kind.queuesAlone(workload) ? undefined : needs;
+  if (queuesAlone(workload)) return { classKey: workload.key, groupKey };
+  return { classKey: needs + canonicalJson([size, kind.sizeClassOf?.(workload)]), groupKey };
 }
 
 /** Call it when one of a workload's runs has begun or ended. */
 export function reclassify(state: State, workload: Workload): void {
   const { key, waiting } = workload;
-  if (waiting && queuesAlone(workload) !== (waiting.classKey === key))
-    moveToClass(state, workload, classKeyOf(workload));
+  if (waiting && queuesAlone(workload) !== (waiting.classKey === key)) moveToClass(state, workload, keysOf(workload));
 }

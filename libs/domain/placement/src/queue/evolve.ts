@@ -2,10 +2,11 @@ import type { LogEvent } from '@berth/contracts';
 import { addReservation } from '../ledger/holds';
 import type { State } from '../state';
 import { workloadKey } from '../workloads/workload';
-import { classKeyOf } from './classes';
+import { keysOf } from './classes';
+import { reviewClass } from './groups';
 import { isUnschedulable } from './queue';
 import { seniorityOf } from './seniority';
-import { joinQueue, leaveQueue, releaseNode, reviewClass, watchWait } from './waits';
+import { joinQueue, leaveQueue, releaseNode, watchWait } from './waits';
 
 export function evolveWaiting(state: State, event: LogEvent<'berth.workload.waiting'>): void {
   const workload = state.workloads.get(workloadKey(event.data));
@@ -21,7 +22,7 @@ export function evolveWaiting(state: State, event: LogEvent<'berth.workload.wait
     reviewClass(state, waiting.classKey);
     return;
   }
-  joinQueue(state, workload, { reason, classKey: classKeyOf(workload), sinceMs: event.timeMs });
+  joinQueue(state, workload, { reason, ...keysOf(workload), sinceMs: event.timeMs });
   watchWait(state, workload, event);
   // A full batch settles nothing, so each batch of a large apply would look again at all who joined before it.
   const dirty = state.agendas.workloads.changed;
@@ -32,8 +33,11 @@ export function evolveReserved(state: State, event: LogEvent<'berth.workload.res
   const workload = state.workloads.get(workloadKey(event.data));
   const { node } = event.data;
   if (!workload?.waiting || !state.nodes.has(node)) return;
+  const junior = state.workloads.get(state.nodes.get(node)?.reservedFor?.key ?? '');
+  if (junior) releaseNode(state, junior, event);
   releaseNode(state, workload, event);
   workload.waiting.reserved = node;
+  reviewClass(state, workload.waiting.classKey);
   addReservation(state, { type: 'reservation', node, owner: seniorityOf(workload) }, event);
 }
 

@@ -1,39 +1,71 @@
+import type { RunTemplate } from '@berth/contracts';
 import type { View } from '@berth/decider';
 import TinyQueue from 'tinyqueue';
 import type { Shortage } from '../cycle/ask';
 import type { PlanView } from '../cycle/plan';
+import { leastRequest } from '../cycle/requests';
+import type { LeastAsk } from '../cycle/turn';
 import type { Workload } from '../workloads/workload';
 import { bySeniority, type Seniority } from './seniority';
+import { leafOf, type SizeTree } from './size-tree';
 import { wokenBy } from './wakeups';
 
 /** A workload whose turn is coming. If its whole class was woken, `members` is that class and it stands at `at`. */
-interface Entry {
-  member: Seniority;
+interface Member {
+  senior: Seniority;
   members?: readonly Seniority[];
   at: number;
 }
 
+/** Some classes of a size group, which are looked into when the turn of the most senior of them has come. */
+interface Classes {
+  senior: Seniority;
+  tree: View<SizeTree>;
+  template: View<RunTemplate>;
+}
+
 /** Says whose turn is next: the most senior of the workloads that have been woken, each of them once. */
 export class Order {
-  private readonly pending: TinyQueue<Entry>;
+  private readonly pending = new TinyQueue<Member | Classes>([], (a, b) => bySeniority(a.senior, b.senior));
+  private readonly wokenClasses = new Set<string>();
   /** For each workload that has had its turn, whether that showed the rest of its class to be stuck as well. */
   private readonly blocksClass = new Map<string, boolean>();
-  private current: Entry | undefined;
+  private current: Member | undefined;
 
-  constructor(private readonly plan: PlanView) {
-    const { queue, workloads } = plan.state;
+  /** `firstWorthATurn` names the most senior of many workloads for whom a turn might do something, or one before it. */
+  constructor(
+    private readonly plan: PlanView,
+    private readonly firstWorthATurn: (least: LeastAsk) => Seniority | undefined,
+  ) {
+    const { queue, workloads, holds } = plan.state;
     const { dirty, on } = wokenBy(plan.state, plan.nowMs);
-    const entries: Entry[] = [...dirty].flatMap((key) => workloads.get(key) ?? []).map((member) => ({ member, at: 0 }));
-    for (const classKey of on.has('configuration') ? queue.classes.keys() : on.has('room') ? queue.schedulable : []) {
-      const members = queue.classes.get(classKey);
-      if (members?.[0]) entries.push({ member: members[0], members, at: 0 });
+    if (on.has('configuration') || on.has('node')) {
+      for (const classKey of on.has('configuration') ? queue.classes.keys() : queue.schedulable)
+        this.wakeClass(classKey);
+    } else if (on.has('room')) {
+      for (const classKey of queue.ungrouped) this.wakeClass(classKey);
+      for (const { tree, template } of queue.groups.values()) {
+        // The most senior is always tried, which keeps its reason current.
+        this.wakeClass(tree.senior.classKey);
+        if (tree.smaller ?? tree.larger) this.pending.push({ senior: tree.senior.first, tree, template });
+      }
+      // The owner of a vacancy has room that others do not see.
+      for (const hold of holds.values())
+        if (hold.type === 'vacancy' && workloads.get(hold.owner)?.waiting) dirty.add(hold.owner);
     }
-    this.pending = new TinyQueue(entries, (a, b) => bySeniority(a.member, b.member));
+    for (const key of dirty) {
+      const workload = workloads.get(key);
+      if (workload) this.pending.push({ senior: workload, at: 0 });
+    }
   }
 
   next(): View<Workload> | undefined {
     for (let entry = this.pending.pop(); entry; entry = this.pending.pop()) {
-      const workload = this.plan.state.workloads.get(entry.member.key);
+      if ('tree' in entry) {
+        this.lookInto(entry);
+        continue;
+      }
+      const workload = this.plan.state.workloads.get(entry.senior.key);
       if (!workload) continue;
       this.current = entry;
       if (!this.blocksClass.has(workload.key) && !this.plan.isPostponed(workload.key)) return workload;
@@ -50,9 +82,35 @@ export class Order {
     if (!blocks) this.admitNextInClass();
   }
 
+  private wakeClass(classKey: string): void {
+    const members = this.plan.state.queue.classes.get(classKey);
+    if (!members?.[0] || this.wokenClasses.has(classKey)) return;
+    this.wokenClasses.add(classKey);
+    this.pending.push({ senior: members[0], members, at: 0 });
+  }
+
   private admitNextInClass(): void {
     const { members, at = 0 } = this.current ?? {};
-    const member = members?.[at + 1];
-    if (member) this.pending.push({ member, members, at: at + 1 });
+    const senior = members?.[at + 1];
+    if (senior) this.pending.push({ senior, members, at: at + 1 });
+  }
+
+  /** Room only shrinks as a pass goes on, so classes that are skipped now need no second look. */
+  private lookInto({ senior, tree, template }: Classes): void {
+    const request = leastRequest(template, tree.least, senior);
+    const first = this.firstWorthATurn({ request, unreserved: tree.unreserved });
+    if (!first) return;
+    if (bySeniority(senior, first) < 0) {
+      // By that one's turn, what it might have got may be gone.
+      this.pending.push({ senior: first, tree, template });
+      return;
+    }
+    if (!tree.smaller && !tree.larger) {
+      this.wakeClass(tree.own.classKey);
+      return;
+    }
+    for (const part of [tree.smaller, leafOf(tree.own), tree.larger]) {
+      if (part) this.pending.push({ senior: part.senior.first, tree: part, template });
+    }
   }
 }

@@ -68,6 +68,50 @@ describe('the queue', () => {
     expect(searchesIn(log)).toBe(1);
   });
 
+  describe('of 5,000 jobs of distinct sizes', () => {
+    // CPU falls as memory rises, so that the least of each is far from any one job.
+    const sized = (index) => ({ cpu: `${7999 - index}m`, memory: `${8192 + ((index * 7919) % 5000)}Mi` });
+    function waiting() {
+      const log = given(placement, [
+        ...times(3, (index) => nodeReported(`n${index}`)),
+        needs('whole', 8, { tasks: 2 }),
+        needs('half', 4, { tasks: 2 }),
+      ]);
+      const runs = startAll(log);
+      log.append(...times(5000, (index) => jobSubmitted(`job-${index}`, { resources: sized(index) }))).decide();
+      return { log, whole: runs[0], half: runs[2] };
+    }
+
+    it('is searched a few times when one place frees, and the most senior job that fits gets it', () => {
+      const { log, whole, half } = waiting();
+      expect(searchesIn(log.append(runFinished(whole)))).toBeLessThan(4);
+      expect(names(startAll(log))).toEqual(['job-0']);
+      expect(searchesIn(log.append(runFinished(half)))).toBeLessThan(4);
+      expect(names(startAll(log))).toEqual(['job-3999']);
+    });
+
+    it('is searched a few times once all may reserve, and a node that comes free passes to the next of them', () => {
+      const { log, whole } = waiting();
+      expect(names(only('workload.reserved', log.decideAt('5m')))).toEqual(['job-0', 'job-1', 'job-2']);
+      expect(searchesIn(log.append(runFinished(whole)))).toBeLessThan(3);
+
+      const decisions = log.decide();
+      expect(assigns(decisions)).toHaveLength(1);
+      expect(names(only('workload.reserved', decisions))).toEqual(['job-3']);
+    });
+
+    it('tells each of them when no node is ready any more', () => {
+      const cordons = times(3, (index) => asked('cordoned', `n${index}`));
+      expect(
+        reasons(
+          waiting()
+            .log.append(...cordons)
+            .decide(),
+        ),
+      ).toHaveLength(5000);
+    });
+  });
+
   it('is searched for work that fits nowhere only when a new kind of node joins', () => {
     const huge = times(50, (index) => needs(`huge-${index}`, 64 + index));
     const log = given(placement, [nodeReported('n1'), needs('small', 1), ...huge]);

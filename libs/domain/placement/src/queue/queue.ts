@@ -1,5 +1,6 @@
-import type { ReasonOf } from '@berth/contracts';
+import type { ReasonOf, RunTemplate } from '@berth/contracts';
 import type { Seniority } from './seniority';
+import type { SizedClass, SizeTree } from './size-tree';
 
 /* This folder says whose turn it is, whether they may start anything, and when work that waits is looked at again. */
 
@@ -9,6 +10,8 @@ export type WaitReason = ReasonOf<'berth.workload.waiting'>;
 export interface Wait {
   reason: WaitReason;
   classKey: string;
+  /** The key of its size group, if nothing but a lack of room for a fixed size can be holding it up. */
+  groupKey?: string;
   /** When it joined the queue, or last got a run. */
   sinceMs: number;
   /** The node that it reserved. */
@@ -24,19 +27,33 @@ export interface Queue {
   classes: Map<string, Seniority[]>;
   /** The classes that some node could hold. The others are unschedulable, and room that frees up is of no use to them. */
   schedulable: Set<string>;
+  /** The schedulable classes that are in no size group. Each is tried whenever room frees up. */
+  ungrouped: Set<string>;
+  groups: Map<string, SizeGroup>;
+  /** By class: its group, and its entry there. */
+  grouped: Map<string, { groupKey: string; entry: SizedClass }>;
+}
+
+/** Classes that lack room and differ only in their CPU and memory, so that those which are too large can be skipped. */
+export interface SizeGroup {
+  /** That of any member. */
+  template: RunTemplate;
+  tree: SizeTree;
 }
 
 /** A reason to give workloads a turn. A pass looks at nothing that has not been woken. */
 export type Wakeup =
   /** Something about one workload has changed. */
   | { on: 'workload'; key: string }
-  /** Room or a slot may have come free, which wakes the schedulable classes. */
+  /** Room or a slot may have come free, which wakes the classes that could use it. */
   | { on: 'room' }
+  /** A node has changed its status, labels or size. That wakes every schedulable class, whose reason may have changed. */
+  | { on: 'node' }
   /** There is a new sort of node, or a changed profile or policy, which wakes the unschedulable classes too. */
   | { on: 'configuration' };
 
 export function newQueue(): Queue {
-  return { classes: new Map(), schedulable: new Set() };
+  return { classes: new Map(), schedulable: new Set(), ungrouped: new Set(), groups: new Map(), grouped: new Map() };
 }
 
 export function isUnschedulable({ reason }: { reason: { code: WaitReason['code'] } }): boolean {

@@ -1,6 +1,7 @@
 import { endReservation } from '../ledger/holds';
 import type { Moment, State } from '../state';
 import type { Workload } from '../workloads/workload';
+import { reviewClass } from './groups';
 import { isUnschedulable, type Wait } from './queue';
 import { bySeniority, seniorityOf, type Seniority } from './seniority';
 import { cancelWakeup, wakeAt } from './wakeups';
@@ -18,13 +19,6 @@ function placeIn(members: readonly Seniority[], member: Seniority): number {
   return low;
 }
 
-/** A class is unschedulable when its first member is. Call this when that member, or its wait, may have changed. */
-export function reviewClass({ queue, workloads }: State, classKey: string): void {
-  const wait = workloads.get(queue.classes.get(classKey)?.[0]?.key ?? '')?.waiting;
-  if (wait && !isUnschedulable(wait)) queue.schedulable.add(classKey);
-  else queue.schedulable.delete(classKey);
-}
-
 export function joinQueue(state: State, workload: Workload, wait: Wait): void {
   workload.waiting = wait;
   const members = state.queue.classes.get(wait.classKey) ?? [];
@@ -40,10 +34,10 @@ function leaveClass(state: State, workload: Workload, classKey: string): void {
   reviewClass(state, classKey);
 }
 
-export function moveToClass(state: State, workload: Workload, classKey: string): void {
+export function moveToClass(state: State, workload: Workload, keys: Pick<Wait, 'classKey' | 'groupKey'>): void {
   if (!workload.waiting) return;
   leaveClass(state, workload, workload.waiting.classKey);
-  joinQueue(state, workload, { ...workload.waiting, classKey });
+  joinQueue(state, workload, { ...workload.waiting, ...keys });
 }
 
 export function leaveQueue(state: State, workload: Workload, moment: Moment): void {
@@ -64,6 +58,7 @@ export function releaseNode(state: State, { key, waiting }: Workload, moment: Mo
   if (waiting?.reserved === undefined) return;
   endReservation(state, waiting.reserved, key, moment);
   waiting.reserved = undefined;
+  reviewClass(state, waiting.classKey);
 }
 
 /** Work that gets a run is not starving, so its reservation ends and its wait begins again. */
@@ -71,5 +66,6 @@ export function noteProgress(state: State, workload: Workload, moment: Moment): 
   if (!workload.waiting) return;
   releaseNode(state, workload, moment);
   workload.waiting.sinceMs = moment.timeMs;
+  reviewClass(state, workload.waiting.classKey);
   watchWait(state, workload, moment);
 }

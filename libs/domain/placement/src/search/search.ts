@@ -4,6 +4,7 @@ import { refuseInPool, refuseNode, refuseRoom, refuseTraits } from './filters';
 import type { FleetView } from './fleet';
 import { byRank, type Judge, type Rank } from './judge';
 import type { Refusal, RefusalCounts } from './refusal';
+import type { Request } from './request';
 import type { Branch } from './tree';
 
 type Lead = { rank: Rank; traits: Traits } & ({ node: Candidate } | { branch: Branch });
@@ -70,4 +71,13 @@ export class Search {
   private count({ code }: Refusal, nodes: number): void {
     this.refused[code] = (this.refused[code] ?? 0) + nodes;
   }
+}
+
+/** Whether any node passes the filters. Unlike a search, it scores nothing and stops at the first. */
+export function fitsAnywhere(fleet: FleetView, request: Request): boolean {
+  const fitsIn = (branch: Branch | undefined): boolean =>
+    branch !== undefined &&
+    !refuseRoom(branch.free, request) &&
+    (branch.nodes.some((node) => !refuseInPool(node, request)) || branch.children.some(fitsIn));
+  return [...fleet.pools()].some(({ traits, root }) => !refuseTraits(traits, request) && fitsIn(root));
 }

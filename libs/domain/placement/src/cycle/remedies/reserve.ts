@@ -1,4 +1,5 @@
 import { formatDuration } from '@berth/contracts';
+import { bySeniority, type Seniority } from '../../queue/seniority';
 import { runsOf } from '../../runs/run';
 import { withoutRun, type Candidate } from '../../search/candidate';
 import { refuseNode } from '../../search/filters';
@@ -7,11 +8,16 @@ import type { Request } from '../../search/request';
 import { headroomScore } from '../../search/scores';
 import type { StateView } from '../../state';
 import { aboutWorkload } from '../../workloads/workload';
-import type { PlanView } from '../plan';
-import type { Remedy } from '../turn';
+import type { Plan, PlanView } from '../plan';
+import type { LeastAsk, Remedy, ShortTurn } from '../turn';
 
 /** After a long wait, the first of a class keeps junior work off the node that is nearest to having room for it. */
-export const reserve: Remedy = ({ workload, progressed, shortage: { reason, request } }, plan) => {
+export const reserve: Remedy = {
+  apply: reserveNode,
+  mightHelp: mightReserve,
+};
+
+function reserveNode({ workload, progressed, shortage: { reason, request } }: ShortTurn, plan: Plan): boolean {
   const { state, nowMs } = plan;
   const { key, waiting } = workload;
   if (progressed || !waiting || !request || reason.reservable !== true) return false;
@@ -39,13 +45,26 @@ export const reserve: Remedy = ({ workload, progressed, shortage: { reason, requ
     plan.add({ type: 'berth.workload.waiting', data: { ...aboutWorkload(workload), reason: why } });
   }
   return node !== undefined;
-};
+}
 
-/** It may be a node that junior work has reserved, which then has to find another. */
+/** Those that already have a node do not count. Each is woken when that node changes. */
+function mightReserve({ request, unreserved }: LeastAsk, { fleet, state, nowMs }: PlanView): Seniority | undefined {
+  if (!unreserved || nowMs - unreserved.sinceMs < state.policy.placement.reserveAfterMs) return undefined;
+  for (const node of holders(fleet, request, 'ready')) {
+    if (isOpenTo(node, unreserved.senior) && isAttainable(node, request)) return unreserved.senior;
+  }
+  return undefined;
+}
+
+/** A node that junior work has reserved can be taken over, and that work then has to find another. */
+function isOpenTo({ reservedFor }: Candidate, seniority: Seniority): boolean {
+  return !reservedFor || bySeniority(seniority, reservedFor) <= 0;
+}
+
 function nodeToReserve({ fleet, state }: PlanView, request: Request): Candidate | undefined {
   let best: Candidate | undefined;
   for (const node of holders(fleet, request, 'ready')) {
-    if (!isAttainable(node, request)) continue;
+    if (!isOpenTo(node, request.seniority) || !isAttainable(node, request)) continue;
     if (best && headroomScore(node) <= headroomScore(best)) continue;
     if (fitsInTime(state, node, request)) best = node;
   }

@@ -1,6 +1,7 @@
+import { groupBy } from '@berth/contracts';
 import type { View } from '@berth/decider';
 import type { Plan, PlanView } from '../../../cycle/plan';
-import type { Remedy, Turn, Turns } from '../../../cycle/turn';
+import type { LeastAsk, Remedy, ShortTurn, Turn, Turns } from '../../../cycle/turn';
 import { runsOf, type Run, type StopReason } from '../../../runs/run';
 import { withoutRun, withRun } from '../../../search/candidate';
 import { refuseNode } from '../../../search/filters';
@@ -13,7 +14,12 @@ import { asJob } from '../job';
 import { missingOf } from './progress';
 
 /** Stops extra runs that hold the room or the slots which waiting work needs. */
-export const giveWay: Remedy = (turn, plan, turns) => {
+export const giveWay: Remedy = {
+  apply: stopExtras,
+  mightHelp: (least, plan) => (fitsWithoutExtras(least, plan) ? least.request.seniority : undefined),
+};
+
+function stopExtras(turn: ShortTurn, plan: Plan, turns: Turns): boolean {
   const { state, size } = plan;
   const { reason, request } = turn.shortage;
   if (state.copies.extras.size === 0 || (!request && reason.code !== 'noSlot')) return false;
@@ -23,7 +29,21 @@ export const giveWay: Remedy = (turn, plan, turns) => {
   if (request) freeNodes(plan, extras, turn.workload, request, wanted);
   else freeSlots(plan, extras, turn.workload, wanted);
   return plan.size > size;
-};
+}
+
+function fitsWithoutExtras({ request }: LeastAsk, plan: PlanView): boolean {
+  const staying = runsOf(plan.state, plan.state.copies.extras).filter((run) => !plan.isStopping(run));
+  return [...groupBy(staying, ({ node }) => node)].some(([id, extras]) => {
+    const node = plan.onceStopped(id);
+    return (
+      node &&
+      !refuseNode(
+        extras.reduce((rest, run) => withoutRun(rest, run.booked), node),
+        request,
+      )
+    );
+  });
+}
 
 /** How many runs a workload lacks, together with those of its class that had no turn because it is stuck. */
 function runsWanted(state: StateView, { workload, placed }: Turn, turns: Turns): number {
