@@ -1,7 +1,7 @@
 import { placementSchemas } from '@berth/contracts';
 import { expect, it } from 'vitest';
 import { checkCopiesInLog, checkThatNoneWaitsForCopies } from './copies';
-import { checkBooks, checkRest } from './invariants';
+import { checkBooks, checkRest, checkThatNoWakeupIsMissed } from './invariants';
 import { World } from './world';
 
 /** `SEED=17` runs one seed again, and `SEEDS=5000` searches further. */
@@ -14,6 +14,7 @@ function simulate(seed: number): World {
   for (let step = 0; step < 1500; step++) {
     world.stepWithFaults();
     checkBooks(world);
+    checkThatNoWakeupIsMissed(world);
     checkThatNoneWaitsForCopies(world);
     if (step % 100 === 0) world.services.forEach((service) => service.checkThatDecidingChangesNothing());
   }

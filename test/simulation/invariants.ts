@@ -21,6 +21,19 @@ export function checkBooks({ log, placement }: World): void {
   }
 }
 
+/** When placement has nothing to do, waking the whole queue shows that it has overlooked nothing but reasons' codes. */
+export function checkThatNoWakeupIsMissed({ log, placement }: World): void {
+  const { state, decider, folded } = placement;
+  if (folded.position < log.events.length || decider.decide(state, log.nowMs).length > 0) return;
+  const queue = { ...state.agendas.queue, changed: new Map([['configuration', 0]]) };
+  const decisions = decider.decide({ ...state, agendas: { ...state.agendas, queue } }, log.nowMs);
+  const acts = ['berth.run.assigned', 'berth.run.unassigned', 'berth.run.resized'];
+  deepStrictEqual(
+    decisions.filter(({ type }) => acts.includes(type)),
+    [],
+  );
+}
+
 /** The nodes where a plain run of a workload would fit, worked out by a scan of the ledger. */
 function nodesWithRoom({ log, placement }: World, workload): string[] {
   const { nodes, profiles, accounts, runs } = placement.state;

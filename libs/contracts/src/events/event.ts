@@ -3,7 +3,7 @@ import { commandKinds, reportKinds, type CommandType, type ReportType } from '..
 import { observationSchemas } from './observations';
 import { operatorSchemas } from './operator';
 import { placementSchemas } from './placement';
-import type { reasonCodes, ReasonOf } from './reason-codes';
+import type { ReasonOf } from './reason-codes';
 import { reportSchemas } from './reports';
 import { reputationSchemas } from './reputation';
 import { sizingSchemas } from './sizing';
@@ -26,7 +26,7 @@ export const decisionTypesOf = {
   sizing: Object.keys(sizingSchemas),
 } as Record<ServiceName, DecisionType[]>;
 
-type WithOwnReason<T extends EventType> = T extends keyof typeof reasonCodes ? { reason: ReasonOf<T> } : unknown;
+type WithOwnReason<T extends EventType> = T extends DecisionType ? { reason: ReasonOf<T> } : unknown;
 
 /** An event before the log has given it a place. A report names the node whose subject it came on. */
 export type Draft<T extends EventType = EventType> = {

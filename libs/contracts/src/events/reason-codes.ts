@@ -28,6 +28,21 @@ export const refusalCodes = [
 ] as const;
 export type RefusalCode = (typeof refusalCodes)[number];
 
+const resizeCodes = ['loweredTooFar', 'metCap', 'oversized', 'congested', 'idleSlots', 'cpuBound', 'idleCpus'] as const;
+
+/** The evidence that decides how far a failure counts against its node. */
+export const findingCodes = [
+  'ownCap',
+  'retryFailed',
+  'failsElsewhere',
+  'retrySucceeded',
+  'succeedsElsewhere',
+  'outlived',
+  'nodeFault',
+  'unrelatedFailures',
+  'unproven',
+] as const;
+
 /** The codes that each decision's reason can have. The schemas accept any code, since a later release may add some. */
 export const reasonCodes = {
   'berth.run.assigned': ['bestScore', 'extraRun'],
@@ -61,6 +76,29 @@ export const reasonCodes = {
   'berth.job.finished': ['succeeded', 'tasksFailed', 'deleted'],
   'berth.service.halted': ['rollFailed'],
   'berth.service.removed': ['deleted'],
+
+  'berth.reputation.changed': [
+    // The score has moved.
+    ...findingCodes,
+    'outage',
+    'broughtDown',
+    'succeeded',
+    'thermalSpike',
+    'slow',
+    'drifted',
+    // The status has changed.
+    'failureStreak',
+    'trialFailed',
+    'trialSucceeded',
+    'cleared',
+    'coolOffEnded',
+    'lastNode',
+  ],
+
+  'berth.job.sized': ['nearestRuns', 'noHistory'],
+  'berth.profile.resized': resizeCodes,
+  'berth.profile.advised': resizeCodes,
+  'berth.profile.advice-withdrawn': ['noLongerSupported'],
 } as const;
 
 /** The reason of one type of decision: `ReasonOf<'berth.run.lost'>` has the code `nodeLost` or `neverStarted`. */

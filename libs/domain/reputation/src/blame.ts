@@ -1,7 +1,7 @@
 import { count } from '@berth/contracts';
 import type { View } from '@berth/decider';
 import { cohortOf, type Entry, type Failure } from './entry';
-import type { Finding, ScoreReason } from './reasons';
+import type { Finding, ChangeReason } from './reasons';
 import type { ReputationPolicy } from './state';
 
 /* Decides how far each failure is its node's fault, rather than its workload's. */
@@ -91,7 +91,7 @@ export function isCleared(verdict: Verdict | undefined): boolean {
   return verdict !== undefined && CLEARS[verdict.finding];
 }
 
-export function explainVerdict(failure: View<Failure>, { finding }: Verdict): ScoreReason {
+export function explainVerdict(failure: View<Failure>, { finding }: Verdict): ChangeReason {
   const { workload, result, succeededOn, failedOn } = failure;
   const messages: Record<Finding, string> = {
     ownCap: `${workload} was killed at its own memory limit.`,

@@ -4,12 +4,12 @@ import { explainVerdict, isCleared, isNodesFault, type Verdicts } from './blame'
 import type { Entry, Failure } from './entry';
 import { isIndispensable } from './fleet';
 import { noteFleetChange } from './nodes';
-import type { StatusReason } from './reasons';
+import type { ChangeReason } from './reasons';
 import type { Node, ReputationPolicy, ReputationState } from './state';
 
 export interface StatusChange {
   status: TrustStatus;
-  reason: StatusReason;
+  reason: ChangeReason;
 }
 
 function coolOffMs(quarantines: number, policy: ReputationPolicy): number {
@@ -117,7 +117,7 @@ function quarantine(
   const cause = isTrial
     ? `Its trial run of ${latest.workload} failed.`
     : `It is to blame for ${count(causes.length, 'failure')} in a row. ${explainVerdict(latest, verdict).message}`;
-  const reason: StatusReason = {
+  const reason: ChangeReason = {
     code: isTrial ? 'trialFailed' : 'failureStreak',
     message: `${cause} It gets no work for ${formatDuration(waitMs)}.`,
     runIds: causes.map(({ runId }) => runId),

@@ -1,7 +1,7 @@
 import type { View } from '@berth/decider';
 import { explainVerdict, type Verdicts } from './blame';
 import type { Entry } from './entry';
-import type { ScoreReason } from './reasons';
+import type { ChangeReason } from './reasons';
 import { publishedScore, rounded } from './score';
 import type { Node, ReputationPolicy } from './state';
 
@@ -9,7 +9,7 @@ import type { Node, ReputationPolicy } from './state';
 export function explainEntry(
   entry: View<Entry>,
   verdicts: Verdicts,
-): { blame: number; reason: ScoreReason } | undefined {
+): { blame: number; reason: ChangeReason } | undefined {
   if (entry.kind === 'success') return undefined;
   if (entry.kind === 'failure') {
     const verdict = verdicts.get(entry);
@@ -20,7 +20,7 @@ export function explainEntry(
   return { blame: 0, reason: { code: 'broughtDown', message } };
 }
 
-function causeOf(entry: View<Entry>, verdicts: Verdicts, isFalling: boolean): ScoreReason | undefined {
+function causeOf(entry: View<Entry>, verdicts: Verdicts, isFalling: boolean): ChangeReason | undefined {
   const explained = explainEntry(entry, verdicts);
   if (explained) return explained.blame > 0 === isFalling ? explained.reason : undefined;
   if (entry.kind !== 'success') return undefined;
@@ -41,7 +41,7 @@ export function scoreReason(
   verdicts: Verdicts,
   score: number,
   policy: ReputationPolicy,
-): ScoreReason {
+): ChangeReason {
   const previous = publishedScore(node, policy);
   const causes = node.history
     .filter((entry) => entry.revisedAt > node.standing.scoredAt)
