@@ -1,10 +1,12 @@
 import type { RunTemplate } from '@berth/contracts';
-import { setTimer } from '@berth/decider';
+import { setTimer, type View } from '@berth/decider';
+import type { Stop } from '../cycle/ask';
 import { changeLabelUse } from '../fleet/labels';
 import { leaveQueue } from '../queue/waits';
 import { markDirty } from '../queue/wakeups';
+import type { StopReason } from '../runs/run';
 import { countRequests } from '../search/mix';
-import type { Moment, State } from '../state';
+import type { Moment, State, StateView } from '../state';
 import { limitsOf, type Workload } from './workload';
 
 /** Has the index know the labels that a template mentions, in place of those that the workload used before. */
@@ -30,4 +32,12 @@ export function retire(state: State, workload: Workload, afterMs: number, moment
   useLabelsOf(state, workload, undefined, moment);
   if (afterMs > 0) setTimer(state.expiries.workloads, { key: workload.key, atMs: moment.timeMs + afterMs });
   else state.workloads.delete(workload.key);
+}
+
+/** A stop for each of a workload's runs, made as it is asked for, since one pass may get to only a few of them. */
+export function* stopAll({ runs }: StateView, workload: View<Workload>, reason: StopReason): Generator<Stop> {
+  for (const id of workload.runs) {
+    const run = runs.get(id);
+    if (run && !run.stop) yield { run, reason };
+  }
 }

@@ -4,6 +4,7 @@ import type { Ask, Demand, RunSpec, Stop } from '../../cycle/ask';
 import type { PlanView } from '../../cycle/plan';
 import { runsOf } from '../../runs/run';
 import type { StateView } from '../../state';
+import { stopAll } from '../lifecycle';
 import { profileOf } from '../workload';
 import type { Job } from './job';
 import { sizingOf } from './sizing';
@@ -80,7 +81,7 @@ export function demandOf({ state }: PlanView, job: View<Job>): Demand {
         ? { ...verdict.reason, code }
         : { code: 'notNeeded', message: 'The job is complete without this run.' };
     return {
-      stops: runsOf(state, job.runs).map((run) => ({ run, reason })),
+      stops: stopAll(state, job, reason),
       conclusion: { type: 'berth.job.finished', data: { workload: job.name, job: job.id, ...verdict } },
     };
   }

@@ -1,9 +1,10 @@
 import { count, type Decision } from '@berth/contracts';
 import type { View } from '@berth/decider';
-import type { Demand, RunSpec } from '../../cycle/ask';
+import type { Ask, Demand, RunSpec, Start } from '../../cycle/ask';
 import type { PlanView } from '../../cycle/plan';
 import { runsOf, type Run, type StopReason } from '../../runs/run';
 import type { StateView } from '../../state';
+import { stopAll } from '../lifecycle';
 import { profileOf } from '../workload';
 import { compareReplicas, stepOf } from './replicas';
 import { InPlaceResizes } from './resizes';
@@ -23,11 +24,11 @@ export function specOf(_: StateView, service: View<Service>): RunSpec {
 
 export function demandOf(plan: PlanView, service: View<Service>): Demand {
   const { state, nowMs } = plan;
-  const runs = runsOf(state, service.runs);
-  if (service.deleted) return removal(service, runs);
+  if (service.deleted) return removal(state, service);
   const conclusion = haltOf(state, service);
   if (conclusion) return { conclusion };
 
+  const runs = runsOf(state, service.runs);
   const active = runs.filter((run) => !run.stop);
   const inPlace = new InPlaceResizes(plan);
   const outdated = new Map<View<Run>, StopReason>();
@@ -47,15 +48,19 @@ export function demandOf(plan: PlanView, service: View<Service>): Demand {
   return {
     resizes: inPlace.resizes,
     stops,
-    asks: wanted.map((start) => ({ spec, starts: [start] })),
+    asks: asksFor(spec, wanted),
     replaceable: isSteady && isAtStrength ? replacements : undefined,
   };
 }
 
-function removal({ name }: View<Service>, runs: readonly View<Run>[]): Demand {
+function* asksFor(spec: RunSpec, starts: readonly Start[]): Generator<Ask> {
+  for (const start of starts) yield { spec, starts: [start] };
+}
+
+function removal(state: StateView, service: View<Service>): Demand {
   const reason = { code: 'deleted', message: 'The service was deleted.' } as const;
-  if (runs.length === 0) return { conclusion: { type: 'berth.service.removed', data: { workload: name, reason } } };
-  return { stops: runs.map((run) => ({ run, reason })) };
+  if (service.runs.size > 0) return { stops: stopAll(state, service, reason) };
+  return { conclusion: { type: 'berth.service.removed', data: { workload: service.name, reason } } };
 }
 
 function haltOf({ policy }: StateView, { name, revision, roll }: View<Service>): Decision | undefined {
