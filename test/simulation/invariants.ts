@@ -24,9 +24,11 @@ export function checkBooks({ log, placement }: World): void {
 /** When placement has nothing to do, waking the whole queue shows that it has overlooked nothing but reasons' codes. */
 export function checkThatNoWakeupIsMissed({ log, placement }: World): void {
   const { state, decider, folded } = placement;
-  if (folded.position < log.events.length || decider.decide(state, log.nowMs).length > 0) return;
+  // Some changes are looked at only when the second is over.
+  const nowMs = log.nowMs + 1000;
+  if (folded.position < log.events.length || decider.decide(state, nowMs).length > 0) return;
   const queue = { ...state.agendas.queue, changed: new Map([['configuration', 0]]) };
-  const decisions = decider.decide({ ...state, agendas: { ...state.agendas, queue } }, log.nowMs);
+  const decisions = decider.decide({ ...state, agendas: { ...state.agendas, queue } }, nowMs);
   const acts = ['berth.run.assigned', 'berth.run.unassigned', 'berth.run.resized'];
   deepStrictEqual(
     decisions.filter(({ type }) => acts.includes(type)),

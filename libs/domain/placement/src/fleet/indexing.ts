@@ -63,10 +63,18 @@ function couldHelpWaitingWork(before: Candidate | undefined, after: Candidate): 
   );
 }
 
-/** The owner of a node that has changed checks that it is still worth waiting for, once for a burst of changes. */
-function watchReserved(state: State, key: string, moment: Moment): void {
-  const nextSecondMs = (Math.floor(moment.timeMs / SECOND_MS) + 1) * SECOND_MS;
-  wakeAt(state, { on: 'workload', key }, 'reserved', nextSecondMs, moment);
+/** For changes that free no room but may alter what is worth waiting for. One look at the next second serves a burst. */
+function wakeSoon(state: State, before: Candidate, after: Candidate, moment: Moment): void {
+  const atMs = (Math.floor(moment.timeMs / SECOND_MS) + 1) * SECOND_MS;
+  const owner = after.reservedFor;
+  if (owner && owner === before.reservedFor)
+    wakeAt(state, { on: 'workload', key: owner.key }, 'reserved', atMs, moment);
+  // Work that waits for the most memory that any node could give it may now settle for less.
+  if (
+    after.attainable.memoryBytes < before.attainable.memoryBytes ||
+    after.attainable.cpuMillis < before.attainable.cpuMillis
+  )
+    wakeAt(state, { on: 'room' }, 'attainable', atMs, moment);
 }
 
 /** Brings the index level with a node. Call it after every change to one. */
@@ -74,7 +82,7 @@ export function reindex(state: State, node: Node, moment: Moment, changed?: 'boo
   const before = state.fleet.candidates.get(node.id);
   const candidate = candidateOf(state, node, changed === 'bookings' ? before?.traits : undefined);
   if (couldHelpWaitingWork(before, candidate)) wake(state, { on: 'room' }, moment);
-  if (node.reservedFor && before?.reservedFor === node.reservedFor) watchReserved(state, node.reservedFor.key, moment);
+  if (before) wakeSoon(state, before, candidate, moment);
   if (before && changed === 'bookings') {
     updateBookings(state.fleet, candidate);
     return;

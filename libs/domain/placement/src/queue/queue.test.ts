@@ -1,6 +1,7 @@
 import {
   asked,
   assigns,
+  bytes,
   crashed,
   given,
   jobSubmitted,
@@ -120,6 +121,17 @@ describe('the queue', () => {
     expect(searchesIn(log.append(runFinished(run), nodeReported('n2')))).toBe(0);
     log.append(nodeReported('n3', { capacity: { cpuMillis: 64_000, memoryBytes: 2 ** 36 } }));
     expect(names(startAll(log))).toEqual(['huge-0']);
+  });
+
+  it('gives a retry what is left when a service takes the memory that it was waiting for', () => {
+    const wants = (memory, document = {}) => ({ resources: { memory }, ...document });
+    const log = given(placement, [nodeReported('n1'), nodeReported('n2', { memory: '10Gi' })]);
+    const [killed] = startAll(log.append(jobSubmitted('grows', wants('6Gi', { retries: 1 }))));
+    startAll(log.append(asked('overridden', 'n1', { override: 'force' }), jobSubmitted('long', wants('6Gi'))));
+    expect(startAll(log.append(crashed(killed, { oom: { killed: true, ownLimit: true } })))).toEqual([]);
+
+    startAll(log.append(serviceApplied('web', wants('8Gi'))));
+    expect(assigns(log.decideAt('1s'))).toMatchObject([{ node: 'n2', limits: { memoryBytes: bytes('10Gi') } }]);
   });
 
   it("holds work to its profile's slots, and waits for a profile that does not exist", () => {
