@@ -8,6 +8,7 @@ import {
   nodeReported,
   policyApplied,
   profileApplied,
+  runFinished,
   serviceApplied,
   startAll,
   succeeded,
@@ -50,6 +51,10 @@ function probation(): FoldableEvent[] {
   log.nowMs += 60_000;
   happen(asked('overridden', 'n1', { override: 'force' }), asked('overridden', 'n2', { override: 'avoid' }));
   happen(jobSubmitted('copied', { redundancy: 'replicated' }));
+
+  // The job is deleted just as its task succeeds, with the copy still running.
+  const { data: run } = log.events.find(({ type }) => type === 'berth.run.assigned');
+  happen(runFinished(run), { type: 'berth.job.deleted', data: { name: 'copied' } });
   return log.events;
 }
 

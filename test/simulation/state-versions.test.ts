@@ -13,7 +13,7 @@ const keysOf = (value) =>
 
 // A snapshot that lacks a field of today's state stops its service. When a shape changes, raise `stateVersion` with it.
 it.each([
-  [placement, 4, '05e215e1'],
+  [placement, 4, '0916a972'],
   [reputation, 3, '09bf0fd6'],
   [sizing, 2, '48997f42'],
 ])('keeps the shape of an empty state for as long as its version (%#)', (decider, stateVersion, shape) => {
