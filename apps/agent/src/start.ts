@@ -11,6 +11,7 @@ import { Machine } from './machine/machine';
 import { Thermometer } from './machine/thermometer';
 import { DEFAULT_GRACE_MS, type AgentOptions } from './options';
 import { Keeper } from './runs/keeper';
+import { discardOldMail } from './runs/keeper-mail';
 import { SupervisedRuns } from './runs/supervised-runs';
 import { Runtimes } from './runtimes/runtimes';
 import { RunStore } from './state/run-store';
@@ -58,7 +59,7 @@ async function serve(options: AgentOptions, stopping: AbortController, onReady: 
   const state = await StateDirectory.open(options.stateDir, node);
   const store = new RunStore(join(state.path, 'runs'), logger);
   const graceMs = options.graceMs ?? DEFAULT_GRACE_MS;
-  const holdings = new SupervisedRuns(state.home, {
+  const holdings = new SupervisedRuns(state, {
     store,
     reporter,
     keeper,
@@ -93,6 +94,7 @@ async function serve(options: AgentOptions, stopping: AbortController, onReady: 
         holdings.adopt();
         holdings.finishForeignRuns();
         keeper.prepare();
+        discardOldMail();
       },
     });
 

@@ -9,56 +9,151 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { Socket } from 'node:net';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 
-/** @import { KeeperRequest, KeeperStatus } from '../runs/keeper' */
+/** @import { KeeperMessage, KeeperRequest, KeeperStatus } from '../runs/keeper' */
 
 const self = identify(process.pid);
 
 process.on('message', (request) => void keep(/** @type {KeeperRequest} */ (request)));
 
+/** A run's directory, held open so that it is still found after a rename. */
+class RunDirectory {
+  moves = 0;
+
+  /** @param {KeeperRequest} request */
+  constructor({ directory, mailFolder, mark }) {
+    this.fd = fs.openSync(directory, 'r');
+    this.mailFolder = mailFolder;
+    this.mark = mark;
+  }
+
+  /** @param {string} name */
+  file(name) {
+    return `/proc/self/fd/${this.fd}/${name}`;
+  }
+
+  /** A late write then fails, and does not reach whichever directory is given the descriptor next. */
+  close() {
+    fs.closeSync(this.fd);
+    this.fd = -1;
+  }
+
+  /** Goes over to the directory that a later agent has named, after a move to another disk. */
+  follow() {
+    if (process.connected) return;
+    try {
+      const link = join(this.mailFolder, this.mark);
+      if (!fs.existsSync(link) || !isPrivate(this.mailFolder)) return;
+      const [target, held] = [fs.statSync(link, { bigint: true }), fs.fstatSync(this.fd, { bigint: true })];
+      if (target.dev === held.dev && target.ino === held.ino) return;
+      const before = this.fd;
+      this.fd = fs.openSync(link, 'r');
+      fs.closeSync(before);
+      this.moves++;
+    } catch {
+      // The link or its target has just been removed.
+    }
+  }
+
+  /**
+   * Throws EEXIST if the run has a status: a link fails where the name exists, so only one keeper starts the run,
+   * however often it is asked for.
+   * @param {KeeperStatus} status
+   */
+  claim(status) {
+    const draft = this.file(`status.json.${process.pid}`);
+    fs.writeFileSync(draft, JSON.stringify(status));
+    fs.linkSync(draft, this.file('status.json'));
+    fs.unlinkSync(draft);
+  }
+
+  /**
+   * Returns whether the status is saved.
+   * @param {KeeperStatus} status
+   */
+  save(status) {
+    this.follow();
+    try {
+      writeStatus(this.file('status.json'), status);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  /** @param {KeeperStatus} status */
+  saveSpare(status) {
+    try {
+      fs.mkdirSync(this.mailFolder, { recursive: true, mode: 0o700 });
+      if (isPrivate(this.mailFolder)) writeStatus(join(this.mailFolder, `${this.mark}.json`), status);
+    } catch {
+      // The machine has no such place, or it is full.
+    }
+  }
+}
+
 /** @param {KeeperRequest} request */
 async function keep(request) {
-  const statusFile = join(request.directory, 'status.json');
-  const draftFile = `${statusFile}.${process.pid}`;
+  const { mark } = request;
   /** @type {KeeperStatus} */
   const status = { version: 1, keeper: self };
+  const directory = takeOn(request, status);
+  if (!directory) return;
+  let saved = true;
 
   /** @param {Partial<KeeperStatus>} change */
   const publish = (change) => {
-    try {
-      fs.writeFileSync(draftFile, JSON.stringify(Object.assign(status, change)));
-      fs.renameSync(draftFile, statusFile);
-    } catch {
-      // A full disk may have room later. A directory that is gone has no reader left.
-      if (fs.existsSync(request.directory)) setTimeout(publish, 1000, {});
-    }
-    if (process.connected) process.send?.(request.directory, () => undefined);
+    saved = directory.save(Object.assign(status, change));
+    // While no agent runs, the directory may already have been copied to its new place.
+    if (!saved || !process.connected) directory.saveSpare(status);
+    tell({ mark, unsaved: saved ? undefined : status });
   };
 
   try {
-    // A link fails where the name exists, so only one keeper starts the run, however often it is asked for.
-    fs.writeFileSync(draftFile, JSON.stringify(status));
-    fs.linkSync(draftFile, statusFile);
-    fs.unlinkSync(draftFile);
-  } catch {
-    return;
-  }
-
-  try {
-    await run(request, publish);
+    await run(request, directory, publish);
   } catch (error) {
     const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
     publish({ error: { code, message } });
+  }
+  // A full disk may have room later. A directory that is gone has no reader left.
+  while (!saved && fs.existsSync(directory.file('run.json'))) {
+    await sleep(1000);
+    saved = directory.save(status);
+  }
+  directory.close();
+}
+
+/**
+ * Undefined if another keeper has the run, or this one cannot put on record that it has.
+ * @param {KeeperRequest} request
+ * @param {KeeperStatus} status
+ */
+function takeOn(request, status) {
+  let directory;
+  try {
+    directory = new RunDirectory(request);
+    directory.claim(status);
+    return directory;
+  } catch (error) {
+    if (!fs.existsSync(directory?.file('status.json') ?? '')) {
+      const { code } = /** @type {NodeJS.ErrnoException} */ (error);
+      const message = `its keeper cannot write to the state directory (${code})`;
+      tell({ mark: request.mark, unsaved: { ...status, error: { message } } });
+    }
+    directory?.close();
+    return undefined;
   }
 }
 
 /**
  * @param {KeeperRequest} request
+ * @param {RunDirectory} directory
  * @param {(change: Partial<KeeperStatus>) => void} publish
  */
-async function run({ directory, mark, program, args, env, cwd, segmentBytes }, publish) {
-  const pipes = openPipes(directory, mark);
-  const drained = pipes.map(({ stream, reader }) => keepOutput(reader, join(directory, stream), segmentBytes));
+async function run({ mark, program, args, env, cwd, segmentBytes }, directory, publish) {
+  const pipes = openPipes(fs.realpathSync.native(directory.file('.')), mark);
+  const drained = pipes.map(({ stream, reader }) => keepOutput(reader, directory, stream, segmentBytes));
   let child;
   try {
     child = spawn(program, args, { env, cwd, detached: true, stdio: ['ignore', ...pipes.map(({ writer }) => writer)] });
@@ -97,25 +192,30 @@ function openPipes(directory, mark) {
 }
 
 /**
- * Copies a pipe into files named `PREFIX.OFFSET`, of which the last two are kept.
+ * Copies a pipe into files named `STREAM.OFFSET`, of which the last two are kept.
  * @param {number} fd
- * @param {string} prefix
+ * @param {RunDirectory} directory
+ * @param {string} stream
  * @param {number} segmentBytes
  */
-function keepOutput(fd, prefix, segmentBytes) {
+function keepOutput(fd, directory, stream, segmentBytes) {
   /** @type {string[]} */
   const segments = [];
   let offset = 0;
   let segmentEnd = 0;
+  let moves = 0;
   const pipe = new Socket({ fd, writable: false });
   pipe.on('data', (chunk) => {
+    directory.follow();
+    // The copy of the last segment may lack its end, so adding to it would put bytes at the wrong offset.
+    if (moves !== directory.moves) [moves, segmentEnd] = [directory.moves, 0];
     try {
       if (offset >= segmentEnd) {
-        segments.push(`${prefix}.${offset}`);
+        segments.push(`${stream}.${offset}`);
         segmentEnd = offset + segmentBytes;
-        for (const old of segments.splice(0, segments.length - 2)) fs.rmSync(old, { force: true });
+        for (const old of segments.splice(0, segments.length - 2)) fs.rmSync(directory.file(old), { force: true });
       }
-      fs.appendFileSync(segments.at(-1) ?? prefix, chunk);
+      fs.appendFileSync(directory.file(segments.at(-1) ?? stream), chunk);
     } catch {
       // On a full disk the output has a gap, and the run goes on.
       segmentEnd = 0;
@@ -123,6 +223,26 @@ function keepOutput(fd, prefix, segmentBytes) {
     offset += chunk.length;
   });
   return once(pipe, 'close').catch(() => undefined);
+}
+
+/** @param {KeeperMessage} message */
+function tell(message) {
+  if (process.connected) process.send?.(message, () => undefined);
+}
+
+/**
+ * @param {string} file
+ * @param {KeeperStatus} status
+ */
+function writeStatus(file, status) {
+  fs.writeFileSync(`${file}.${process.pid}`, JSON.stringify(status));
+  fs.renameSync(`${file}.${process.pid}`, file);
+}
+
+/** @param {string} path */
+function isPrivate(path) {
+  const folder = fs.lstatSync(path);
+  return folder.isDirectory() && folder.uid === process.getuid?.() && (folder.mode & 0o077) === 0;
 }
 
 /**

@@ -1,10 +1,11 @@
 import { spawn, type ChildProcess } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { errorCode, readJson } from '@berth/files';
 import type { ProcessId } from '@berth/proc';
 import { programPath } from '../programs';
 import { SEGMENT_BYTES } from '../state/kept-output';
+import { MAIL_FOLDER } from './keeper-mail';
 
 /** A program to start, with all of its environment. */
 export interface Invocation {
@@ -18,6 +19,14 @@ export interface KeeperRequest extends Invocation {
   directory: string;
   mark: string;
   segmentBytes: number;
+  mailFolder: string;
+}
+
+/** Says that a run's status has changed. */
+export interface KeeperMessage {
+  mark: string;
+  /** The status itself, if it could not be written to the run's directory. */
+  unsaved?: KeeperStatus;
 }
 
 export interface Exit {
@@ -64,7 +73,7 @@ export function withdraw(directory: string): boolean {
 /** The agent's end of `programs/keeper.mjs`. One process serves all runs, so a run costs two pipes and no more. */
 export class Keeper {
   private child?: ChildProcess;
-  private readonly listeners = new Map<string, () => void>();
+  private readonly listeners = new Map<string, (unsaved?: KeeperStatus) => void>();
 
   /** Starts the process ahead of the first run, which then need not wait for it. */
   prepare(): ChildProcess {
@@ -75,7 +84,7 @@ export class Keeper {
       cwd: '/',
       env: { PATH: process.env.PATH },
     });
-    child.on('message', (directory: string) => this.listeners.get(directory)?.());
+    child.on('message', ({ mark, unsaved }: KeeperMessage) => this.listeners.get(mark)?.(unsaved));
     // Its runs notice for themselves that it is gone.
     child.on('error', () => undefined);
     child.unref();
@@ -84,13 +93,14 @@ export class Keeper {
 
   /** Asking twice is safe: a keeper ignores a run that has a status. */
   start(directory: string, mark: string, invocation: Invocation): void {
-    this.prepare().send({ ...invocation, directory, mark, segmentBytes: SEGMENT_BYTES } satisfies KeeperRequest);
+    const places = { directory: realpathSync.native(directory), mailFolder: MAIL_FOLDER };
+    this.prepare().send({ ...invocation, ...places, mark, segmentBytes: SEGMENT_BYTES } satisfies KeeperRequest);
   }
 
   /** Calls `listener` when this keeper changes the run's status, until the returned function is called. */
-  watch(directory: string, listener: () => void): () => void {
-    this.listeners.set(directory, listener);
-    return () => this.listeners.delete(directory);
+  watch(mark: string, listener: (unsaved?: KeeperStatus) => void): () => void {
+    this.listeners.set(mark, listener);
+    return () => this.listeners.delete(mark);
   }
 
   /** Lets the keeper exit once its runs have. */

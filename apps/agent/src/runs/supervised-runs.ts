@@ -1,9 +1,12 @@
 import { existsSync } from 'node:fs';
 import { Holdings, newFacts, type Cursor, type RunFacts, type RunName } from '@berth/client/link';
-import { messageOf, type OutputAnswer, type OutputRequest, type Resources, type Telemetry } from '@berth/contracts';
+import { type OutputAnswer, type OutputRequest, type Resources, type Telemetry } from '@berth/contracts';
+import { causeOf } from '@berth/files';
 import { readOutput } from '../state/kept-output';
 import type { RunRecord, Verdict } from '../state/run-record';
+import type { StateDirectory } from '../state/state-directory';
 import { readKeeperStatus } from './keeper';
+import { readSpareStatus, redirectKeeper } from './keeper-mail';
 import { Run, type RunContext } from './run';
 import { Supervisor, type SupervisorContext } from './supervisor';
 import * as verdicts from './verdicts';
@@ -13,7 +16,7 @@ export class SupervisedRuns extends Holdings<Run> {
   private readonly supervised = new Map<string, { supervisor: Supervisor; done: Promise<void> }>();
 
   constructor(
-    private readonly home: string,
+    private readonly state: Pick<StateDirectory, 'home' | 'formerHomes'>,
     private readonly context: RunContext & SupervisorContext,
   ) {
     super(context.store.load().map((record) => new Run(record, context)));
@@ -21,7 +24,12 @@ export class SupervisedRuns extends Holdings<Run> {
 
   /** Takes up the runs that an earlier agent started from this folder in this boot. No other agent can own them. */
   adopt(): void {
-    for (const run of this.all()) if (run.record.home === this.home) this.supervise(run);
+    for (const run of this.all()) {
+      const { runId, mark, outcome } = run.record;
+      if (outcome !== undefined || this.supervised.has(runId) || !this.owns(run)) continue;
+      if (this.state.formerHomes.length > 0) redirectKeeper(mark, run.directory);
+      this.supervise(run);
+    }
   }
 
   /**
@@ -30,7 +38,7 @@ export class SupervisedRuns extends Holdings<Run> {
    */
   finishForeignRuns(): void {
     for (const run of this.all()) {
-      if (run.record.home === this.home || run.record.outcome) continue;
+      if (run.record.outcome !== undefined || this.owns(run)) continue;
       finishFromKeeperStatus(run);
       void this.context.store.removeScratch(run.directory);
     }
@@ -64,7 +72,7 @@ export class SupervisedRuns extends Holdings<Run> {
 
   protected create(facts: RunFacts): Run {
     const enclosure = facts.order && this.context.runtimes.enclosureFor(facts.order, facts.mark);
-    return this.storeAsHeld({ ...facts, home: this.home, ...enclosure });
+    return this.storeAsHeld({ ...facts, home: this.state.home, ...enclosure });
   }
 
   protected launch(run: Run): void {
@@ -79,8 +87,14 @@ export class SupervisedRuns extends Holdings<Run> {
   protected restore(name: RunName, commanded: Cursor): Run | undefined {
     const { store } = this.context;
     if (!store.has(name.runId)) return undefined;
-    const record = store.recall(name.runId) ?? { ...newFacts(name, commanded), home: this.home };
+    const record = store.recall(name.runId) ?? { ...newFacts(name, commanded), home: this.state.home };
     return this.storeAsHeld({ ...record, commanded });
+  }
+
+  /** A run that was moved here without a status may have been started in the old place after its folder was copied. */
+  private owns({ record: { home }, directory }: Run): boolean {
+    if (home === this.state.home) return true;
+    return this.state.formerHomes.includes(home) && readKeeperStatus(directory) !== undefined;
   }
 
   private storeAsHeld(record: RunRecord): Run {
@@ -89,14 +103,13 @@ export class SupervisedRuns extends Holdings<Run> {
       this.context.store.hold(record);
     } catch (error) {
       // Without its record on disk, a run could start a second time.
-      record.verdict = verdicts.rejected(`The agent cannot write to its state directory: ${messageOf(error)}.`);
+      record.verdict = verdicts.rejected(`The agent cannot write to its state directory: ${causeOf(error)}.`);
     }
     return run;
   }
 
   private supervise(run: Run): void {
-    const { runId, order, outcome, verdict } = run.record;
-    if (outcome ?? this.supervised.has(runId)) return;
+    const { runId, order, verdict } = run.record;
     if (!order) {
       run.finish(verdict ?? verdicts.lost('The agent does not have this run.'));
       return;
@@ -108,7 +121,7 @@ export class SupervisedRuns extends Holdings<Run> {
 }
 
 function finishFromKeeperStatus(run: Run): void {
-  const { startedAtMs, exit } = readKeeperStatus(run.directory) ?? {};
+  const { startedAtMs, exit } = { ...readKeeperStatus(run.directory), ...readSpareStatus(run.record.mark) };
   // An exit by a signal is most likely the shutdown's doing, and no fault of the workload.
   if (exit && !exit.signal) {
     const verdict = run.record.verdict ?? verdicts.judgeExit(exit, run.record);

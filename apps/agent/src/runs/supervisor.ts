@@ -9,9 +9,10 @@ import type { Order, Verdict } from '../state/run-record';
 import type { RunStore } from '../state/run-store';
 import { Gauge } from './gauge';
 import { probeCommand, probeHttp, watchHealth, type Probe } from './health';
-import { readKeeperStatus, withdraw, type Keeper, type KeeperStatus } from './keeper';
+import { withdraw, type Keeper, type KeeperStatus } from './keeper';
 import { limitsInForce } from './limits-in-force';
 import type { Run } from './run';
+import { StatusReader } from './status-reader';
 import type { Peaks } from './usage-meter';
 import * as verdicts from './verdicts';
 
@@ -36,6 +37,7 @@ export interface SupervisorContext {
 export class Supervisor {
   private readonly alarm: Alarm;
   private readonly enclosure: Enclosure;
+  private readonly status: StatusReader;
   /** Ends what goes on beside the run, a pull or a health check, once the run is ending or the agent is. */
   private readonly sideWork = new AbortController();
   private gauge?: Gauge;
@@ -47,13 +49,17 @@ export class Supervisor {
   ) {
     this.alarm = new Alarm(context.signal);
     this.enclosure = context.runtimes.enclosureOf(run);
+    this.status = new StatusReader(run);
   }
 
   /** Resolves when the run has its outcome, or the agent stops. */
   async supervise(): Promise<void> {
     const { run, context } = this;
     const abandon = (): void => this.sideWork.abort();
-    const unwatch = context.keeper.watch(run.directory, () => this.alarm.ring());
+    const unwatch = context.keeper.watch(run.record.mark, (unsaved) => {
+      if (unsaved) this.status.hear(unsaved);
+      this.alarm.ring();
+    });
     context.signal.addEventListener('abort', abandon);
     context.runtimes.ports.keep(run.record.port);
     try {
@@ -67,12 +73,14 @@ export class Supervisor {
       context.signal.removeEventListener('abort', abandon);
       context.runtimes.ports.release(run.record.port);
     }
-    if (run.record.outcome) await context.store.removeScratch(run.directory);
+    if (!run.record.outcome) return;
+    this.status.close();
+    await context.store.removeScratch(run.directory);
   }
 
   /** A run that has already exited keeps the result that it earned. */
   stop(verdict: Verdict): void {
-    if (!readKeeperStatus(this.run.directory)?.exit) this.run.requestStop(verdict);
+    if (!this.status.read()?.exit) this.run.requestStop(verdict);
     this.sideWork.abort();
     this.alarm.ring();
   }
@@ -88,7 +96,8 @@ export class Supervisor {
 
   private async follow(): Promise<void> {
     const { run, order, enclosure } = this;
-    const adopted = this.look().status !== undefined;
+    this.status.open();
+    const { adopted } = this.status;
     if (!adopted) await this.launch();
     const { root, startedAtMs, error } = await this.awaitStart();
     if (error) throw new verdicts.StartFailure(verdicts.notStarted(order.command?.[0] ?? order.runtime, error));
@@ -125,7 +134,7 @@ export class Supervisor {
   private async awaitStart(): Promise<KeeperStatus> {
     const deadlineMs = performance.now() + KEEPER_ANSWERS_WITHIN_MS;
     for (;;) {
-      const { status, kept } = this.look();
+      const { status, kept } = this.status.look();
       if (status && (status.root ?? status.error ?? !kept)) return status;
       if (!status && performance.now() > deadlineMs && withdraw(this.run.directory)) {
         throw new Error('its keeper did not answer');
@@ -143,7 +152,7 @@ export class Supervisor {
     for (;;) {
       if (!up && !run.record.verdict && (up = await enclosure.isUp())) this.announce(startedAtMs);
       if (gauge.dueInMs <= 0 || run.record.resizePending) await gauge.measure(run.record.inForce.memoryBytes);
-      const { status, kept } = this.look();
+      const { status, kept } = this.status.look();
       if (status?.exit ?? run.record.verdict ?? !kept) return;
 
       if (up && run.record.resizePending) await this.applyResize(gauge);
@@ -212,7 +221,7 @@ export class Supervisor {
   private async awaitDrained(): Promise<Partial<KeeperStatus>> {
     const deadlineMs = performance.now() + DRAINS_WITHIN_MS;
     for (;;) {
-      const { status, kept } = this.look();
+      const { status, kept } = this.status.look();
       if (!status || !kept || status.drained || (status.exit && performance.now() > deadlineMs)) return status ?? {};
       await this.alarm.sleep(POLL_MS);
     }
@@ -230,12 +239,5 @@ export class Supervisor {
   private savePeaks(): void {
     const { memoryPeakBytes, cpu } = this.gauge?.figures() ?? {};
     if (memoryPeakBytes !== undefined) this.run.update({ peaks: { memoryPeakBytes, cpu } });
-  }
-
-  /** A keeper writes its last status and then exits, so the status of one that is gone is read again. */
-  private look(): { status?: KeeperStatus; kept: boolean } {
-    const status = readKeeperStatus(this.run.directory);
-    if (!status || isAlive(status.keeper)) return { status, kept: status !== undefined };
-    return { status: readKeeperStatus(this.run.directory), kept: false };
   }
 }

@@ -4,7 +4,7 @@ import type { Order, RunRecord } from '../state/run-record';
 export interface RunToStart {
   order: Order;
   record: RunRecord;
-  /** The run's folder in the state directory. */
+  /** The run's folder in the state directory, by a path that other processes can use. */
   directory: string;
   /** The variables that the run is given, whatever it runs on. */
   env: Record<string, string>;

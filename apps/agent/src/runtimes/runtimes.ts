@@ -1,3 +1,4 @@
+import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { MINUTE_MS, runtime, type Gpu, type Runtime } from '@berth/contracts';
 import { Cgroup } from '../enclosures/cgroup';
@@ -63,12 +64,13 @@ export class Runtimes {
 
   /** Gets all that a run needs to start, or throws a `StartFailure`. */
   async prepare(run: Run, order: Order, signal: AbortSignal): Promise<Invocation> {
-    const { record, directory } = run;
+    const { record } = run;
     const driver = this.driverOf(order.runtime);
     if (!driver) throw new StartFailure(rejected(`This node does not offer the ${order.runtime} runtime.`));
     const absent = order.gpus?.find(({ id }) => !this.gpus.some((gpu) => gpu.id === id));
     if (absent) throw new StartFailure(rejected(`This node has no GPU ${absent.id}.`));
     if (order.port !== undefined && record.port === undefined) run.update({ port: await this.ports.take(order.port) });
+    const directory = realpathSync.native(run.directory);
     return driver.invocation({ order, record, directory, signal, env: await runEnvironment(order, record) });
   }
 
@@ -77,7 +79,7 @@ export class Runtimes {
     const command = order.health?.command ?? [];
     if (record.engine !== undefined) return commandInContainer(record.engine, record.mark, command);
     const env = { ...(await runEnvironment(order, record)), [MARK_VARIABLE]: '' };
-    return invokeProgram(command, { order, record, directory, signal, env });
+    return invokeProgram(command, { order, record, directory: realpathSync.native(directory), signal, env });
   }
 
   private driverOf(name: Runtime): RuntimeDriver | undefined {

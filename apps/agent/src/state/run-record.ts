@@ -9,7 +9,7 @@ export type Order = Assignment;
 
 /** Here `mark` also marks the run's processes. */
 export const runRecord = runFacts.extend({
-  /** `StateDirectory.home` when the run was accepted. Anywhere else, its process ids mean nothing. */
+  /** `StateDirectory.home` when the run was accepted. In a copy or another boot, its process ids are not the agent's to use. */
   home: z.string(),
   /** The control group that holds the run, where the agent had one to give. */
   cgroup: z.string().optional(),

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { messageOf, MiB } from '@berth/contracts';
 import { flushSync, readJson, writeJson } from '@berth/files';
 import type { Logger } from '@berth/service-runtime';
@@ -67,7 +67,8 @@ export class RunStore {
   hold(record: RunRecord): void {
     const directory = this.directoryOf(record.runId);
     this.discount(directory);
-    mkdirSync(directory, { recursive: true, mode: 0o700 });
+    // A recursive `mkdir` never returns beneath a folder that has been deleted.
+    if (!existsSync(directory)) mkdirSync(directory, { mode: 0o700 });
     rmSync(join(directory, 'logged'), { force: true });
     this.save(record);
     flushSync(this.root);
@@ -88,21 +89,25 @@ export class RunStore {
       try {
         rmSync(oldest, { recursive: true, force: true });
       } catch {
-        void removeFolder(oldest, this.logger);
+        void removeFolder(realpathSync.native(oldest), this.logger);
       }
     }
   }
 
   /** Removes the work folder in a run's directory, if it has one. */
   async removeScratch(directory: string): Promise<void> {
-    if (existsSync(scratchOf(directory))) await removeFolder(scratchOf(directory), this.logger);
+    if (!existsSync(scratchOf(directory))) return;
+    await removeFolder(scratchOf(realpathSync.native(directory)), this.logger);
   }
 
   private read(directory: string): RunRecord | undefined {
     try {
       return runRecord.optional().parse(readJson(join(directory, 'run.json')));
     } catch (error) {
-      this.logger.warn({ directory, error: messageOf(error) }, 'A run’s record is damaged, so the run counts as lost.');
+      this.logger.warn(
+        { folder: basename(directory), error: messageOf(error) },
+        'A run’s record is damaged, so the run counts as lost.',
+      );
       return undefined;
     }
   }

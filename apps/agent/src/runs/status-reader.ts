@@ -1,0 +1,70 @@
+import { SECOND_MS } from '@berth/contracts';
+import { isAlive, readStat } from '@berth/proc';
+import { readKeeperStatus, type KeeperStatus } from './keeper';
+import { discardMail, readSpareStatus } from './keeper-mail';
+import type { Run } from './run';
+
+/** A keeper writes the exit code as soon as it has reaped the process, if it can write at all. */
+const EXIT_WRITTEN_WITHIN_MS = 5 * SECOND_MS;
+
+export interface Look {
+  status?: KeeperStatus;
+  /** A keeper has the run, and more can be expected from it. */
+  kept: boolean;
+}
+
+/**
+ * Gathers what a run's keeper has said, in the run's directory or, failing that, in a message or a spare copy. A status
+ * only ever gains fields, so these can be merged in any order.
+ */
+export class StatusReader {
+  /** An earlier agent handed the run to its keeper, which therefore sends this one no messages. */
+  adopted = false;
+  private status?: KeeperStatus;
+  private heard = false;
+  private reapedAtMs?: number;
+
+  constructor(private readonly run: Run) {}
+
+  /** The first look, which settles `adopted`. */
+  open(): void {
+    this.merge(readKeeperStatus(this.run.directory));
+    this.adopted = this.status !== undefined;
+  }
+
+  /** Takes a status that the keeper could not save. */
+  hear(status: KeeperStatus): void {
+    this.heard = true;
+    this.merge(status);
+  }
+
+  /** A keeper writes its last status and then exits, so the status of one that is gone is read again. */
+  look(): Look {
+    const status = this.read();
+    if (!status) return { kept: false };
+    if (isAlive(status.keeper) && !this.isExitOverdue(status)) return { status, kept: true };
+    return { status: this.read(), kept: false };
+  }
+
+  read(): KeeperStatus | undefined {
+    this.merge(readKeeperStatus(this.run.directory));
+    if (this.adopted) this.merge(readSpareStatus(this.run.record.mark));
+    return this.status;
+  }
+
+  /** Call it once the run has its outcome. */
+  close(): void {
+    if (this.adopted || this.heard) discardMail(this.run.record.mark);
+  }
+
+  private merge(status: KeeperStatus | undefined): void {
+    if (status) this.status = { ...this.status, ...status };
+  }
+
+  /** A keeper that has lost the directory may live on for its other runs, and never tell how this one ended. */
+  private isExitOverdue({ root, exit }: KeeperStatus): boolean {
+    if (!this.adopted || !root || exit || readStat(root.pid)?.startTicks === root.startTicks) return false;
+    this.reapedAtMs ??= performance.now();
+    return performance.now() - this.reapedAtMs > EXIT_WRITTEN_WITHIN_MS;
+  }
+}
