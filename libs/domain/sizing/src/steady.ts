@@ -1,11 +1,15 @@
-import type { ProfileChange } from '@berth/contracts';
+import type { Draft } from '@berth/contracts';
 import { changeCpus } from './cpus';
 import type { Look, Step } from './look';
 import { lower, raise, revert } from './memory';
 import { changeSlots } from './slots';
 
 /** Joins steps into one change, which takes its code and figures from the first. */
-function changeOf({ profile }: Look, steps: Step[], isRevert: boolean): ProfileChange | undefined {
+function changeOf(
+  { profile }: Look,
+  steps: Step[],
+  isRevert: boolean,
+): Draft<'berth.profile.resized'>['data'] | undefined {
   const [first] = steps;
   if (!first) return undefined;
   return {
@@ -18,7 +22,7 @@ function changeOf({ profile }: Look, steps: Step[], isRevert: boolean): ProfileC
 }
 
 /** The `steady` policy: the one change, if any, that a look makes to a profile. */
-export function steadyChange(look: Look): ProfileChange | undefined {
+export function steadyChange(look: Look): Draft<'berth.profile.resized'>['data'] | undefined {
   const reverted = revert(look);
   if (reverted) return reverted === 'blocked' ? undefined : changeOf(look, [reverted], true);
 

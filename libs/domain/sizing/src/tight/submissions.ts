@@ -4,6 +4,7 @@ import {
   runTimes,
   type Decision,
   type JobInput,
+  type Draft,
   type JobSize,
   type LogEvent,
   type ProfileView,
@@ -117,7 +118,7 @@ function answer(
   { applied, size }: View<Profile>,
   job: string,
   submission: Submission,
-): JobSize {
+): Draft<'berth.job.sized'>['data'] {
   const { workload, profile } = submission;
   const { mode, minMemoryBytes = 0, maxMemoryBytes = Number.MAX_SAFE_INTEGER } = applied.sizing;
   const bounded = (bytes: number): number => Math.min(Math.max(bytes, minMemoryBytes), maxMemoryBytes);

@@ -27,7 +27,7 @@ function afterCrash(urgent) {
 }
 
 describe('the room of a replica that has crashed', () => {
-  const small = { tasks: 10, resources: { cpu: 1 } };
+  const small = { tasks: 10, resources: { cpu: 1, memory: '1Gi' } };
 
   it('is all that its service keeps from more urgent work', () => {
     const { log, early } = afterCrash(small);
