@@ -3,13 +3,15 @@ import type { JobSpec, ProfileSpec, ServiceSpec } from '../events/specs';
 import type { DocumentProblem, Flaw } from '../http/answers';
 import { limits } from '../limits';
 import { policyDocument, type PolicyChange } from '../policy/policy';
-import { formatBytes } from '../quantity';
+import { formatBytes, KiB } from '../quantity';
 import { plainWording } from '../wording';
 import { profileDocument } from './profile';
 import { choice } from './values';
 import { jobDocument, serviceDocument } from './workload';
 
 const MAX_PROBLEMS = 20;
+/** Room for what a spec has beyond its document: defaults, and longer names of keys. */
+const DEFAULTS_BYTES = 4 * KiB;
 
 const documentSchemas = {
   service: serviceDocument,
@@ -39,7 +41,7 @@ export function parseDocuments(inputs: readonly unknown[]): ParsedDocuments {
   const seen = new Set<string>();
   for (const [index, input] of inputs.entries()) {
     const parsed = parseDocument(input);
-    const flaws = Array.isArray(parsed) ? parsed : [...oversized(parsed), ...repeated(parsed, seen)];
+    const flaws = Array.isArray(parsed) ? parsed : [...oversized(parsed, input), ...repeated(parsed, seen)];
     problems.push(...flaws.slice(0, MAX_PROBLEMS - problems.length).map((flaw) => ({ document: index, ...flaw })));
     if (problems.length === MAX_PROBLEMS) break;
     if (!Array.isArray(parsed)) documents.push(parsed);
@@ -67,16 +69,20 @@ function encodedBytes(value: unknown): number {
   return new TextEncoder().encode(JSON.stringify(value)).length;
 }
 
-function oversized({ spec }: Document): Flaw[] {
+/** The limit is on what the user wrote, but the spec is what must fit in a message, and it quotes every bare argument. */
+function oversized({ spec }: Document, input: unknown): Flaw[] {
   // A UTF-16 unit takes at most three bytes, so most documents need no encoding.
   if (3 * JSON.stringify(spec).length <= limits.documentBytes) return [];
-  const bytes = encodedBytes(spec);
+  const [writtenBytes, specBytes] = [encodedBytes(input), encodedBytes(spec)];
+  const bytes = specBytes > limits.documentBytes + DEFAULTS_BYTES ? specBytes : Math.min(writtenBytes, specBytes);
   if (bytes <= limits.documentBytes) return [];
   const parts = Object.entries('template' in spec ? spec.template.launch : spec);
   const [largest] = parts.sort(([, a], [, b]) => encodedBytes(b) - encodedBytes(a));
+  const limit = formatBytes(limits.documentBytes);
+  const size = formatBytes(bytes) === limit ? `${bytes} bytes` : formatBytes(bytes);
   const problem =
-    `makes the document ${formatBytes(bytes)}, past the limit of ${formatBytes(limits.documentBytes)} that fits in ` +
-    'one message; put large data in a file on the node';
+    `makes the document ${size}, past the limit of ${limit} that fits in one message; ` +
+    'put large data in a file on the node';
   return [{ path: largest ? [largest[0]] : [], problem }];
 }
 

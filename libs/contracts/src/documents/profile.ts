@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { ProfileSpec } from '../events/specs';
 import { GiB } from '../quantity';
-import { choice, cpu, kindOf, mapping, memory, name } from './values';
+import { choice, cpu, kindOf, mapping, memory, name, numeric } from './values';
 
 const cap = memory.refine((bytes) => bytes > 0, 'must be more than 0');
 
@@ -10,7 +10,7 @@ const sizing = mapping({
   policy: choice(['steady', 'tight']).default('steady'),
   minMemory: cap.optional(),
   maxMemory: cap.optional(),
-  maxSlots: z.int().min(1).optional(),
+  maxSlots: numeric(z.int().min(1)).optional(),
 }).refine(({ minMemory = 0, maxMemory = Infinity }) => minMemory <= maxMemory, {
   path: ['minMemory'],
   error: 'must not be above maxMemory',
@@ -21,7 +21,7 @@ export const profileDocument = mapping({
   name,
   memory: cap.default(GiB).describe("Each run's memory cap. By default, 1Gi."),
   cpu: cpu.default(1000).describe("Each run's CPUs. By default, 1."),
-  slots: z.int().min(1).optional().describe('The most runs at once, in the whole fleet.'),
+  slots: numeric(z.int().min(1)).optional().describe('The most runs at once, in the whole fleet.'),
   sizing: sizing.prefault({}),
 }).transform(({ name, memory, cpu, slots, sizing: { minMemory, maxMemory, ...sizing } }): ProfileSpec => ({
   name,

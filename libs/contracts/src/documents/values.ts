@@ -1,10 +1,10 @@
-import { closest, distance } from 'fastest-levenshtein';
 import * as z from 'zod';
 import { parseDuration } from '../duration';
 import { limits } from '../limits';
 import { KiB, parseBytes, parseMillis } from '../quantity';
 import { cleanText } from '../text';
 import { quoteValue } from '../wording';
+import { separateUnknownKeys, unknownKeyProblem } from './unknown-keys';
 
 /* The values that documents are made of, as people write them. */
 
@@ -49,6 +49,15 @@ export const memory = written(parseBytes, 'an amount of memory, such as 512Mi or
   { error: ({ input }) => `is only ${String(input)} bytes; give a unit, as in 512Mi or 4G ("m" means thousandths)` },
 );
 
+const QUOTED_NUMBER = /^\s*[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?\s*$/;
+
+/** A number that may stand in quotes, as templates and tools such as `jq --arg` write it. */
+export function numeric(schema: z.ZodNumber): z.ZodType<number> {
+  return z
+    .preprocess((value) => (typeof value === 'string' && QUOTED_NUMBER.test(value) ? Number(value) : value), schema)
+    .meta({ type: [schema.format === 'safeint' ? 'integer' : 'number', 'string'], pattern: QUOTED_NUMBER.source });
+}
+
 export const text = z.string().refine((value) => value === cleanText(value), 'holds a NUL or a broken character');
 export const filledText = text.min(1);
 
@@ -65,9 +74,23 @@ export const name = scalar
 
 export const labelKey = filledText.max(limits.idLength);
 
-export const labelSelector = z
-  .record(labelKey, scalar.pipe(z.string().max(limits.idLength)))
-  .refine((value) => Object.keys(value).length <= limits.labels, `has more than the limit of ${limits.labels} labels`);
+/** A mapping whose keys the user chooses. Zod would drop `__proto__` from it without a word. */
+export function dictionary(key: z.ZodString, value: z.ZodType<string>): z.ZodType<Record<string, string>> {
+  return z.preprocess(
+    (input, context) => {
+      if (typeof input === 'object' && input !== null && Object.hasOwn(input, '__proto__')) {
+        context.addIssue({ code: 'custom', path: ['__proto__'], message: 'is a reserved name; choose another' });
+      }
+      return input;
+    },
+    z.record(key, value),
+  );
+}
+
+export const labelSelector = dictionary(labelKey, scalar.pipe(z.string().max(limits.idLength))).refine(
+  (value) => Object.keys(value).length <= limits.labels,
+  `has more than the limit of ${limits.labels} labels`,
+);
 
 /** One of a few words, in any letter case. */
 export function choice<const T extends readonly [string, ...string[]]>(words: T): z.ZodType<T[number]> {
@@ -81,20 +104,12 @@ export function kindOf(kind: string): z.ZodString {
   return z.string().meta({ enum: [kind] });
 }
 
-function suggestKey(unknownKey: string, keys: string[]): string {
-  const typed = unknownKey.slice(0, limits.idLength).toLowerCase();
-  const lowered = keys.map((key) => key.toLowerCase());
-  // By edits alone, "mem" is nearer to "cpu" than to "memory".
-  const begun = lowered.filter((key) => key.startsWith(typed));
-  const nearest = closest(typed, begun.length > 0 ? begun : lowered);
-  const suggestion = `is not a known key. Did you mean "${keys[lowered.indexOf(nearest)] ?? nearest}"?`;
-  return distance(typed, nearest) <= 2 ? suggestion : `${suggestion} The keys here are ${keys.join(', ')}.`;
-}
-
-/** A mapping that refuses unknown keys and suggests the nearest known one. */
+/** A mapping that refuses each unknown key, and suggests a known one that is near. */
 export function mapping<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
-  return z.strictObject(shape, {
-    error: (issue) =>
-      issue.code === 'unrecognized_keys' ? suggestKey(issue.keys[0] ?? '', Object.keys(shape)) : undefined,
-  });
+  return z
+    .strictObject(shape, {
+      error: (issue) =>
+        issue.code === 'unrecognized_keys' ? unknownKeyProblem(issue.keys[0] ?? '', Object.keys(shape)) : undefined,
+    })
+    .superRefine(separateUnknownKeys, { when: ({ issues }) => issues.length > 0 });
 }

@@ -8,6 +8,7 @@ import {
   byteCount,
   choice,
   cpu,
+  dictionary,
   filledText,
   kindOf,
   labelKey,
@@ -15,6 +16,7 @@ import {
   mapping,
   memory,
   name,
+  numeric,
   positiveDuration,
   scalar,
 } from './values';
@@ -42,10 +44,7 @@ const health = mapping({
 const resources = mapping({
   cpu: cpu.optional().describe('The CPUs booked for each run, such as 2 or 500m. By default, 100m.'),
   memory: memory.optional().describe("Each run's memory cap, such as 512Mi. By default, 256Mi."),
-  gpu: z
-    .number()
-    .min(0)
-    .max(limits.gpusPerNode)
+  gpu: numeric(z.number().min(0).max(limits.gpusPerNode))
     .refine((gpus) => gpus < 1 || Number.isInteger(gpus), 'must be a whole number, or a fraction of one GPU')
     .optional(),
   gpuModels: z.array(scalar).min(1).max(limits.labels).optional(),
@@ -60,22 +59,23 @@ const workloadShape = {
   wasm: filledText.optional().describe('The path of a WASI module on the node.'),
   resources: resources.optional(),
   profile: name.optional().describe('Takes CPUs and memory from this profile.'),
-  env: z
-    .record(filledText.regex(/^[^=]*$/, 'must not hold "="'), scalar)
+  env: dictionary(filledText.regex(/^[^=]*$/, 'must not hold "="'), scalar)
     .optional()
     .describe('Variables. They are stored in the log, so keep secrets in envFile.'),
   envFile: filledText.optional().describe('A file of KEY=VALUE lines, read on the node.'),
   workdir: filledText.optional(),
   port: z
-    .union([z.literal('auto'), z.int().min(1).max(65_535)], { error: 'must be auto, or a number from 1 to 65535' })
+    .union([z.literal('auto'), numeric(z.int().min(1).max(65_535))], {
+      error: 'must be auto, or a number from 1 to 65535',
+    })
     .optional(),
   health: health.optional(),
   nodeLabels: labelSelector.optional().describe('Labels that a node must have.'),
   spreadBy: labelKey.optional().describe('A label, such as zone, over whose values the runs are spread.'),
-  maxPerNode: z.int().min(1).optional(),
-  priority: z.int().default(0).describe('Higher work leaves the queue first.'),
+  maxPerNode: numeric(z.int().min(1)).optional(),
+  priority: numeric(z.int()).default(0).describe('Higher work leaves the queue first.'),
   oomExitCodes: z
-    .array(z.int().min(1).max(255))
+    .array(numeric(z.int().min(1).max(255)))
     .max(255)
     .optional()
     .describe('Exit codes that mean "out of my own memory".'),
@@ -129,7 +129,7 @@ function templateOf(document: WorkloadDocument, timeoutMs?: number): RunTemplate
 export const serviceDocument = mapping({
   kind: kindOf('service'),
   ...workloadShape,
-  replicas: z.int().min(0).max(limits.replicas).default(1),
+  replicas: numeric(z.int().min(0).max(limits.replicas)).default(1),
 })
   .superRefine(checkWorkload)
   .meta(startsSomething)
@@ -141,8 +141,10 @@ export const serviceDocument = mapping({
 export const jobDocument = mapping({
   kind: kindOf('job'),
   ...workloadShape,
-  tasks: z.int().min(1).max(limits.tasks).default(1),
-  retries: z.int().min(0).max(1000).default(0).describe('How often a task is tried again after a failure of its own.'),
+  tasks: numeric(z.int().min(1).max(limits.tasks)).default(1),
+  retries: numeric(z.int().min(0).max(1000))
+    .default(0)
+    .describe('How often a task is tried again after a failure of its own.'),
   timeout: positiveDuration.optional().describe('How long each attempt may run, such as 30m.'),
   inputBytes: byteCount.optional(),
   inputKey: scalar.pipe(z.string().min(1).max(limits.idLength)).optional(),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { choice, duration, labelSelector, mapping, name, positiveDuration } from '../documents/values';
+import { choice, duration, labelSelector, mapping, name, numeric, positiveDuration } from '../documents/values';
 import { MINUTE_MS, SECOND_MS } from '../duration';
 import { section, setting } from './section';
 
@@ -7,7 +7,7 @@ import { section, setting } from './section';
 const scoreRule = mapping({
   workload: name.optional(),
   nodeLabels: labelSelector,
-  points: z.number().min(-50).max(50),
+  points: numeric(z.number().min(-50).max(50)),
 });
 export type ScoreRule = z.infer<typeof scoreRule>;
 

@@ -1,5 +1,5 @@
-import type * as z from 'zod';
-import { mapping } from '../documents/values';
+import * as z from 'zod';
+import { mapping, numeric } from '../documents/values';
 
 /** How a setting is written in a policy document, and its default. */
 type Setting<T> = readonly [schema: z.ZodType<T>, fallback: T];
@@ -11,7 +11,7 @@ export interface Section<Values> {
 }
 
 export function setting<T>(schema: z.ZodType<T>, fallback: NoInfer<T>): Setting<T> {
-  return [schema, fallback];
+  return [schema instanceof z.ZodNumber ? (numeric(schema) as z.ZodType<T>) : schema, fallback];
 }
 
 /** A document writes units in the value, so `suspectAfter: 15s` sets `suspectAfterMs`. */

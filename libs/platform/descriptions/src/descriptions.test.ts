@@ -50,6 +50,8 @@ describe('the schema for apply', () => {
     job({ resources: { cpu: 0.5, memory: '1.5Gi', gpu: 0.25 }, timeout: '1h 30m', inputBytes: 52_000 }),
     job({ resources: { cpu: '500m', memory: 1e9 } }),
     { kind: 'service', name: 'web', image: 'nginx:1.27', port: 'auto', health: { http: '/healthz', every: '2s' } },
+    job({ tasks: '2', port: '8080', resources: { gpu: '0.5' } }),
+    { kind: 'policy', placement: { fill: '80' } },
     { kind: 'profile', name: 'jvm' },
     { kind: 'policy', reputation: { coolOff: 0 } },
   ])('accepts, as Berth does, %j', (document) => {
@@ -65,6 +67,8 @@ describe('the schema for apply', () => {
     job({ replicas: 2 }),
     job({ task: 2 }),
     job({ tasks: 0 }),
+    job({ tasks: 1.5 }),
+    job({ tasks: 'two' }),
     job({ command: 'make test' }),
     job({ command: [] }),
     job({ env: { A: null } }),
