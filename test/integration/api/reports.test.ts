@@ -1,6 +1,7 @@
 import { limits } from '@berth/contracts';
+import { CloudEvent, emitterFor, httpTransport, Mode } from 'cloudevents';
 import { expect, it } from 'vitest';
-import { useApi } from './fixture';
+import { TOKEN, useApi } from './fixture';
 
 const api = useApi();
 
@@ -58,7 +59,7 @@ it('names the flaw of each invalid report, and logs none of the others', async (
   ]);
   expect(body.errors).toHaveLength(7);
   expect(body.errors[0]).toMatchObject({ document: 1, path: ['data', 'memoryPeakBytes'] });
-  expect((await api.http('POST /v1/reports', report('alone'))).body.detail).toContain('must be a JSON array');
+  expect((await api.http('POST /v1/reports', 42)).body.detail).toContain('must be a JSON array');
   expect(await logged()).toEqual([]);
 });
 
@@ -67,4 +68,41 @@ it('takes as many reports as its limit, and refuses one more', async () => {
 
   expect(await api.http('POST /v1/reports', reports)).toMatchObject({ status: 413, body: { code: 'tooLarge' } });
   expect((await api.http('POST /v1/reports', reports.slice(1))).body.logged).toBe(limits.reportsPerRequest);
+});
+
+it('logs one event as the CloudEvents SDK posts it, and knows it again in another mode', async () => {
+  const emit = async (mode: Mode, event: object) => {
+    const send = emitterFor(httpTransport(`${api.url}/v1/reports`), { mode });
+    const headers = { authorization: `Bearer ${TOKEN}` };
+    return JSON.parse((await send(new CloudEvent({ source: '/ci', ...event }), { headers })).body);
+  };
+  const asBytes = (event) => ({ ...event, data: Buffer.from(JSON.stringify(event.data)) });
+
+  expect(await emit(Mode.STRUCTURED, report('a'))).toMatchObject({ logged: 1, repeated: 0 });
+  expect(await emit(Mode.BINARY, report('100%'))).toMatchObject({ logged: 1, repeated: 0 });
+  expect(await emit(Mode.STRUCTURED, asBytes(report('c')))).toMatchObject({ logged: 1, repeated: 0 });
+  expect(await emit(Mode.BINARY, asBytes(report('d')))).toMatchObject({ logged: 1, repeated: 0 });
+  expect(await emit(Mode.STRUCTURED, report('100%', { runId: 'e' }))).toMatchObject({ logged: 0, repeated: 1 });
+  expect(await emit(Mode.BINARY, report('f', {}, { subject: undefined }))).toMatchObject({
+    status: 400,
+    errors: [{ document: 0, path: ['subject'], problem: 'is required' }],
+  });
+  expect(await logged()).toMatchObject(['a', '100%', 'c', 'd'].map((runId) => ({ node: 'n1', data: { runId } })));
+});
+
+it('decodes the headers of a binary event, and ignores them beside a structured one or a batch', async () => {
+  const post = async (body, headers) => (await api.http('POST /v1/reports', body, headers)).body;
+  const headers = {
+    'ce-specversion': '1.0',
+    'ce-id': 'caf%C3%A9',
+    'ce-type': 'berth.run.finished',
+    'ce-subject': '"n1"',
+  };
+
+  expect(await post(report('a').data, headers)).toMatchObject({ logged: 1 });
+  expect(await post(report('café'), {})).toMatchObject({ repeated: 1 });
+  expect(await post(report('b'), { ...headers, 'content-type': 'application/cloudevents+json' })).toMatchObject({
+    logged: 1,
+  });
+  expect(await post([report('c')], headers)).toMatchObject({ logged: 1 });
 });

@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import {
   count,
   limits,
@@ -8,7 +9,8 @@ import {
   type Reported,
 } from '@berth/contracts';
 import { EventLog } from '@berth/event-log';
-import { Controller, Inject } from '@nestjs/common';
+import { Controller, Headers, Inject } from '@nestjs/common';
+import { postedEvents } from '../http/cloud-events';
 import { ApiProblem, problemLine } from '../http/problems';
 import { Checked, Serves, type Call } from '../http/route';
 
@@ -20,12 +22,16 @@ export class ReportsController {
   constructor(@Inject(EventLog) private readonly log: EventLog) {}
 
   @Serves(routes.reports)
-  async report(@Checked() { body, actor }: Call<typeof routes.reports>): Promise<Reported> {
-    if (body.length > limits.reportsPerRequest) {
-      const excess = `${body.length} reports are past the limit of ${limits.reportsPerRequest} at once.`;
+  async report(
+    @Checked() { body, actor }: Call<typeof routes.reports>,
+    @Headers() headers: IncomingHttpHeaders,
+  ): Promise<Reported> {
+    const events = postedEvents(body, headers);
+    if (events.length > limits.reportsPerRequest) {
+      const excess = `${events.length} reports are past the limit of ${limits.reportsPerRequest} at once.`;
       throw new ApiProblem('tooLarge', `${excess} Send them in parts.`);
     }
-    const parsed = parsePostedReports(body);
+    const parsed = parsePostedReports(events);
     if (!parsed.ok) throw new ApiProblem('invalidRequest', describe(parsed.problems), parsed.problems);
 
     const entries = parsed.reports.map(({ id, report }) => ({
@@ -36,7 +42,7 @@ export class ReportsController {
     }));
     const appended = await this.log.append(entries);
     if (appended.status !== 'appended') throw new Error('The log refused an append that has no writer and no key.');
-    return { position: appended.position, logged: appended.count, repeated: body.length - appended.count };
+    return { position: appended.position, logged: appended.count, repeated: events.length - appended.count };
   }
 }
 

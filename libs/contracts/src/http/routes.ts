@@ -90,7 +90,10 @@ export const routes = {
     method: 'POST',
     path: '/v1/reports',
     roles: ['reporter', 'operator'],
-    body: z.array(z.unknown(), 'must be a JSON array of reports'),
+    body: z.union(
+      [z.array(z.unknown()), z.record(z.string(), z.unknown())],
+      'must be a JSON array of reports, or one report',
+    ),
     ...answers<Reported>(),
   },
 

@@ -80,13 +80,15 @@ function describePaths(): object {
 }
 
 function describeSchemas(): Record<string, JsonSchema> {
+  const report = z.xor(reportTypes.map(postedReport));
   const named = {
     ...answers,
     Reputation: reputationView,
     RunTemplate: runTemplate,
     Health: health,
     Problem: problemDetails,
-    Reports: z.array(z.xor(reportTypes.map(postedReport))),
+    Report: report,
+    Reports: z.xor([z.array(report), report]),
     ...namedEvents(eventTypes),
   };
   const schemas = convertAll(named, { io: 'output', target });
