@@ -1,6 +1,6 @@
 import 'reflect-metadata';
 import { connectBus } from '@berth/bus';
-import { EventLog, migrate, openDatabase } from '@berth/event-log';
+import { admit, EventLog, openDatabase } from '@berth/event-log';
 import { createLogger, type RunningApp, type ServerUrls } from '@berth/service-runtime';
 import { apiModule } from './api.module';
 import { AppendSignal } from './append-signal';
@@ -39,7 +39,7 @@ export async function start(options: ApiOptions): Promise<RunningApi> {
     return Promise.all([threads.close(), bus.close(), database.close()]);
   };
   try {
-    await migrate(database);
+    await admit(database);
     await tokens.open();
     if (token !== undefined) await tokens.register(token, ADMIN);
 

@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { Kysely } from 'kysely';
 import { PostgresJSDialect } from 'kysely-postgres-js';
 import postgres from 'postgres';
-import { Link, type Address } from './link';
+import { describeAddress, parseDatabaseUrl } from './connecting/database-url';
+import { Link } from './link';
 import type { Tables } from './tables';
 
 const RENEW_AFTER_MS = 1000;
@@ -36,9 +37,7 @@ interface Listener {
  * `postgres://USER:PASSWORD@a:5432,b:5432/berth`, it uses the one that is the primary at the time.
  */
 export function openDatabase(url: string): Database {
-  const parsed = postgres(url);
-  const { host: hosts, port: ports } = parsed.options;
-  const addresses = hosts.map((host, index) => ({ host, port: ports[index] })) as [Address, ...Address[]];
+  const settings = parseDatabaseUrl(url);
   const listeners: Listener[] = [];
   let link: Link | undefined;
   let closed = false;
@@ -48,7 +47,7 @@ export function openDatabase(url: string): Database {
   };
   const current = (): Link => {
     if (link && (closed || !link.failed.aborted)) return link;
-    const fresh = (link = new Link(url, addresses, notify));
+    const fresh = (link = new Link(settings, notify));
     for (const listener of listeners) subscribe(fresh, listener).catch((error: unknown) => fresh.fail(error));
     // A process that only listens has no query to bring its link back.
     fresh.failed.addEventListener('abort', () => setTimeout(current, RENEW_AFTER_MS).unref());
@@ -61,15 +60,15 @@ export function openDatabase(url: string): Database {
   };
 
   // Callers keep this one object, while the link behind it changes.
-  const sql = new Proxy(parsed, {
+  const sql = new Proxy(postgres(settings.driverUrl), {
     apply: (_, self, args): unknown => Reflect.apply(current().pool, self, args),
     get: (_, key): unknown => (key === 'listen' ? listen : Reflect.get(current().pool, key)),
   });
   return {
-    address: addresses.map(({ host, port }) => `${host}:${port}`).join(','),
+    address: settings.addresses.map(describeAddress).join(','),
     db: typed(sql),
     sql,
-    session: (work) => runSession(new Link(url, addresses), work),
+    session: (work) => runSession(new Link(settings), work),
     async close() {
       closed = true;
       await link?.close();

@@ -1,3 +1,4 @@
+export * from './admit';
 export { archivedThrough, sha256Of } from './archived-events';
 export * from './database';
 export * from './event-log';

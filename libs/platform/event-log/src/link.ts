@@ -1,23 +1,24 @@
-import { connect, Socket } from 'node:net';
+import { Socket } from 'node:net';
+import { messageOf } from '@berth/contracts';
 import postgres from 'postgres';
+import { describeAddress, socketPathOf, type Address, type DatabaseSettings } from './connecting/database-url';
+import { connectionError, dial, TLS_FAILED, TLS_NOT_OFFERED, type Route } from './connecting/dial';
+import { passwordIn } from './connecting/password-file';
 
 const INT8 = 20;
 const SILENT_BEATS = 5;
 const BEAT_EVERY_MS = 1000;
 /** Other answers show that the server lives, so only one beat in so many then tries the watching connection. */
 const LIVELY_BEATS = 10;
-
-export interface Address {
-  host: string;
-  port: number;
-}
+/** PostgreSQL's code for a login that `pg_hba.conf` does not allow. */
+const LOGIN_NOT_ALLOWED = '28000';
 
 type DriverOptions = postgres.Options<Record<string, postgres.PostgresType>> & {
   onnotify?: (channel: string, payload: string) => void;
 };
 
-function away(message: string): Error {
-  return Object.assign(new Error(message), { code: 'CONNECTION_LOST' });
+function codeOf(error: unknown): string | undefined {
+  return (error as { code?: string }).code;
 }
 
 /**
@@ -31,18 +32,21 @@ export class Link {
   readonly watch: postgres.Sql;
   private readonly failure = new AbortController();
   private readonly sockets = new Set<Socket>();
-  private readonly primary: Promise<Address>;
+  private readonly primary: Promise<Route>;
   private readonly pulse = setInterval(() => this.beat(), BEAT_EVERY_MS).unref();
   private unansweredBeats = 0;
   private beats = 0;
   private bytesRead = 0;
 
   constructor(
-    private readonly url: string,
-    private readonly addresses: readonly [Address, ...Address[]],
+    private readonly settings: DatabaseSettings,
     onnotify?: DriverOptions['onnotify'],
   ) {
-    this.primary = addresses.length > 1 ? this.findPrimary() : Promise.resolve(addresses[0]);
+    const [first, ...others] = settings.addresses;
+    this.primary = (others.length > 0 ? this.findPrimary() : this.routeTo(first)).catch((error: unknown) => {
+      this.fail(error);
+      return first;
+    });
     this.pool = this.open({ max: 4 });
     this.watch = this.openVital({ onnotify });
     this.beat();
@@ -55,7 +59,7 @@ export class Link {
 
   /** One connection, whose end is the end of the link. */
   openVital(options: DriverOptions = {}): postgres.Sql {
-    const onclose = (): void => this.fail(away('the connection was closed'));
+    const onclose = (): void => this.fail(connectionError('the connection was closed'));
     return this.open({ ...options, max: 1, max_lifetime: null, onclose });
   }
 
@@ -69,17 +73,24 @@ export class Link {
   async close(): Promise<void> {
     if (!this.failed.aborted) await this.pool.end({ timeout: 2 });
     await this.watch.end({ timeout: 0 });
-    this.fail(away('the connection was closed'));
+    this.fail(connectionError('the connection was closed'));
   }
 
-  /** Connections to another `address` than the primary's may fail alone. */
-  private open(options: DriverOptions, address?: Address): postgres.Sql {
-    return postgres(this.url, {
-      // Given several hosts, the driver would try them for ever, without a pause.
-      ...this.addresses[0],
+  /** Connections by another `route` than the primary's may fail alone. */
+  private open(options: DriverOptions, route?: Route): postgres.Sql {
+    const { driverUrl, addresses, user, database, password, passwordFile } = this.settings;
+    const sql: postgres.Sql = postgres(driverUrl, {
+      // Given several hosts, the driver would try them for ever, without a pause. Given text, it splits it at ":".
+      host: [addresses[0].host] as unknown as string,
+      port: [addresses[0].port] as unknown as number,
+      user,
+      database,
+      password: password ?? (async () => passwordIn(passwordFile, await (route ?? this.primary), sql.options)),
+      // The socket has TLS already, where it should.
+      ssl: false,
       socket: async () => {
-        const socket = this.dial(await (address ?? this.primary));
-        return address ? socket : socket.on('error', (error) => this.fail(error));
+        const socket = await this.connect(await (route ?? this.primary));
+        return route ? socket : socket.on('error', (error) => this.fail(error));
       },
       connect_timeout: 10,
       keep_alive: 10,
@@ -92,6 +103,7 @@ export class Link {
       types: { int8: { to: INT8, from: [INT8], serialize: String, parse: Number } },
       ...options,
     } as DriverOptions);
+    return sql;
   }
 
   /** Beats are counted rather than timed, so that this process's own stall is not held against the server. */
@@ -106,42 +118,64 @@ export class Link {
         (error: unknown) => this.fail(error),
       );
     } else if (this.unansweredBeats > SILENT_BEATS) {
-      this.fail(away(`no answer in ${(SILENT_BEATS * BEAT_EVERY_MS) / 1000} s`));
+      this.fail(connectionError(`no answer in ${(SILENT_BEATS * BEAT_EVERY_MS) / 1000} s`));
     }
   }
 
   /** Asks every server at once, so that one which is frozen delays nothing. */
-  private async findPrimary(): Promise<Address> {
-    const ask = async (address: Address): Promise<Address> => {
-      const sql = this.open({ max: 1 }, address);
-      try {
-        const [{ replica }] = await sql<[{ replica: boolean }]>`select pg_is_in_recovery() as replica`;
-        if (replica) throw new Error(`${address.host}:${address.port} is a replica`);
-        return address;
-      } finally {
-        void sql.end({ timeout: 0 });
-      }
+  private async findPrimary(): Promise<Route> {
+    const ask = async (address: Address): Promise<Route> => {
+      const route = await this.routeTo(address);
+      if ((await this.logIn(route)).replica) throw new Error(`${describeAddress(address)} is a replica`);
+      return route;
     };
     try {
-      return await Promise.any(this.addresses.map(ask));
+      return await Promise.any(this.settings.addresses.map(ask));
     } catch (error) {
       const causes = (error as { errors: Error[] }).errors.map(({ message }) => message);
-      this.fail(away(`no server is the primary (${causes.join('; ')})`));
-      return this.addresses[0];
+      throw connectionError(`no server is the primary (${causes.join('; ')})`);
     }
   }
 
-  private dial(address: Address): Socket {
-    if (this.failed.aborted) {
+  /** Where TLS is optional, only a login shows whether it can be used: a server may offer it, and not to this user. */
+  private async routeTo(address: Address): Promise<Route> {
+    const { tls } = this.settings;
+    if (!tls || socketPathOf(address)) return address;
+    const secured = { ...address, tls };
+    try {
+      if (tls.optional) await this.logIn(secured);
+      return secured;
+    } catch (refusal) {
+      const code = codeOf(refusal);
+      if (code === TLS_NOT_OFFERED) return address;
+      if (code !== TLS_FAILED && code !== LOGIN_NOT_ALLOWED && !code?.startsWith('ERR_SSL_')) throw refusal;
+      await this.logIn(address).catch((error: unknown) => {
+        throw connectionError(`${messageOf(refusal)}; and without TLS, ${messageOf(error)}`, codeOf(error));
+      });
+      return address;
+    }
+  }
+
+  private async logIn(route: Route): Promise<{ replica: boolean }> {
+    const sql = this.open({ max: 1 }, route);
+    try {
+      const [server] = await sql<[{ replica: boolean }]>`select pg_is_in_recovery() as replica`;
+      return server;
+    } finally {
+      void sql.end({ timeout: 0 });
+    }
+  }
+
+  private async connect(route: Route): Promise<Socket> {
+    try {
+      this.failed.throwIfAborted();
+      for (const socket of this.sockets) if (socket.destroyed) this.sockets.delete(socket);
+      return await dial(route, (socket) => this.sockets.add(socket));
+    } catch (error) {
       // The driver gives up a waiting query only when a socket fails.
       const refused = new Socket();
-      setImmediate(() => refused.destroy(this.failed.reason as Error));
+      setImmediate(() => refused.destroy((this.failed.reason ?? error) as Error));
       return refused;
     }
-    for (const socket of this.sockets) if (socket.destroyed) this.sockets.delete(socket);
-    // The driver reads `host` for TLS and for its messages.
-    const socket = Object.assign(connect(address), address);
-    this.sockets.add(socket);
-    return socket;
   }
 }

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { BUS_URL_FORM, formatBusUrl, parseBusUrl } from '@berth/bus/address';
 import { InputError } from '@berth/contracts';
+import { parseDatabaseUrl } from '@berth/event-log/url';
 import type { ClusterFile } from './cluster-file';
 import { getServer, natsServer, postgresServer, type Dialogue } from './install/get-servers';
 import type { Supervisor } from './processes/supervisor';
@@ -21,22 +22,13 @@ export interface ServerPrograms {
 
 /** The servers that the environment names, to be used instead of local ones. */
 export function externalServers(env: NodeJS.ProcessEnv = process.env): Partial<ServerUrls> {
-  const read = (key: string, isValid: (url: string) => boolean, form: string): string | undefined => {
-    const url = env[key]?.trim();
-    if (!url) return undefined;
-    if (isValid(url)) return url;
-    throw new InputError({ where: { key }, problem: `must have the form ${form}.` });
-  };
-  return {
-    databaseUrl: read('BERTH_DATABASE_URL', isDatabaseUrl, 'postgres://USER:PASSWORD@HOST:PORT/DATABASE'),
-    natsUrl: read('BERTH_NATS_URL', (url) => parseBusUrl(url) !== undefined, BUS_URL_FORM),
-  };
-}
-
-/** As for libpq, commas may separate several `HOST:PORT`. */
-function isDatabaseUrl(url: string): boolean {
-  const hosts = /^postgres(?:ql)?:\/\/(?:[^/?#]*@)?([^/?#]*)/i.exec(url)?.[1];
-  return hosts?.split(',').every((host) => URL.canParse(`postgres://${host}`)) ?? false;
+  const [databaseUrl, natsUrl] = [env.BERTH_DATABASE_URL, env.BERTH_NATS_URL].map((url) => url?.trim() || undefined);
+  // It throws for a URL that cannot be used, which is better said before anything has started.
+  if (databaseUrl) parseDatabaseUrl(databaseUrl, env);
+  if (natsUrl && !parseBusUrl(natsUrl)) {
+    throw new InputError({ where: { key: 'BERTH_NATS_URL' }, problem: `must have the form ${BUS_URL_FORM}.` });
+  }
+  return { databaseUrl, natsUrl };
 }
 
 /** Finds or installs the servers that a data directory needs. */

@@ -1,6 +1,5 @@
 import { connectBus } from '@berth/bus';
-import { InputError, messageOf, UnreachableError } from '@berth/contracts';
-import { EventLog, migrate, openDatabase, type Database } from '@berth/event-log';
+import { admit, EventLog, openDatabase, type Database } from '@berth/event-log';
 import type { NatsConnection } from 'nats';
 import type { ServerUrls } from './app';
 import type { Logger } from './logger';
@@ -21,13 +20,11 @@ export class Connections {
   static async open(name: string, { databaseUrl, natsUrl }: ServerUrls, logger: Logger): Promise<Connections> {
     const database = openDatabase(databaseUrl);
     try {
-      await migrate(database);
+      await admit(database);
       return new Connections(database, await connectBus(natsUrl, { name }), logger);
-    } catch (cause) {
+    } catch (error) {
       await database.close();
-      if (cause instanceof InputError || cause instanceof UnreachableError) throw cause;
-      const problem = `PostgreSQL at ${database.address} did not let Berth in: ${messageOf(cause)}.`;
-      throw new UnreachableError({ problem, hint: 'Check BERTH_DATABASE_URL.' }, { cause });
+      throw error;
     }
   }
 

@@ -21,8 +21,9 @@ interface Home {
   descriptor: number | undefined;
 }
 
+/** It names its `sslmode`, so that a `PGSSLMODE` which is meant for another server does not apply. */
 export function postgresUrl({ port, password }: ServerAccess): string {
-  return `postgres://${BERTH}:${password}@${LOOPBACK}:${port}/${BERTH}`;
+  return `postgres://${BERTH}:${password}@${LOOPBACK}:${port}/${BERTH}?sslmode=disable`;
 }
 
 /** The major version that wrote the directory's database, and the only one that can read it. */

@@ -1,0 +1,14 @@
+import { InputError, messageOf, UnreachableError } from '@berth/contracts';
+import type { Database } from './database';
+import { migrate } from './migrate';
+
+/** Makes a database ready for a service or the API. Whatever goes wrong, the error says what to do. */
+export async function admit(database: Database): Promise<void> {
+  try {
+    await migrate(database);
+  } catch (cause) {
+    if (cause instanceof InputError) throw cause;
+    const problem = `PostgreSQL at ${database.address} did not let Berth in: ${messageOf(cause)}.`;
+    throw new UnreachableError({ problem, hint: 'Check BERTH_DATABASE_URL.' }, { cause });
+  }
+}
