@@ -40,8 +40,9 @@ export async function getServerPrograms(
   const programs: ServerPrograms = {};
   if (!external.natsUrl) programs.nats = await getServer(natsServer, dialogue);
   if (!external.databaseUrl) {
-    const account = postgresAccount(join(directory, 'postgres', 'data'));
-    programs.postgres = await getServer(postgresServer(account, storedPostgresVersion(directory)), dialogue);
+    const folder = join(directory, 'postgres', 'data');
+    const wanted = postgresServer(postgresAccount(folder), folder, storedPostgresVersion(directory));
+    programs.postgres = await getServer(wanted, dialogue);
   }
   return programs;
 }

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { getServer } from './get-servers';
+import { getServer, postgresServer } from './get-servers';
 
 /** A missing server whose sources note their steps in the same story as the dialogue. */
 function missingServer(sources, answer) {
@@ -52,4 +52,15 @@ it('changes nothing on the machine without a yes', async () => {
 
   await expect(result).rejects.toThrow('Run `berth setup --yes`, or set DB_URL');
   expect(story).not.toContain('(installed)');
+});
+
+it.each([[[]], [[system]]])("points to no other server when a stored database's version is gone", async (sources) => {
+  const server = { ...postgresServer(undefined, '/data/postgres/data', 9), sources: () => sources };
+  const { message } = await getServer(server, { say: () => undefined, confirm: async () => false }).catch(
+    (error) => error,
+  );
+
+  expect(message).toContain('The log in /data/postgres/data was written by PostgreSQL 9, and no other version can');
+  expect(message).toContain('`berth log export`');
+  expect(message).not.toContain('BERTH_DATABASE_URL');
 });

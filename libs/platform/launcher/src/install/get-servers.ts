@@ -17,6 +17,8 @@ export interface WantedServer {
   sources(): (Source | undefined)[];
   /** The variable that names a server to use instead. */
   variable: string;
+  /** Replaces the advice to set that variable, where another server would lack the data. */
+  keepsData?: { why: string; otherwise: string };
 }
 
 export const natsServer: WantedServer = {
@@ -26,7 +28,11 @@ export const natsServer: WantedServer = {
   variable: 'BERTH_NATS_URL',
 };
 
-export function postgresServer(account: Account | undefined, version?: number): WantedServer {
+/** `version` is that of the database in `folder`, if there is one. */
+export function postgresServer(account: Account | undefined, folder: string, version?: number): WantedServer {
+  const why = `The log in ${folder} was written by PostgreSQL ${version}, and no other version can open it. Keep that folder.`;
+  const otherwise =
+    'start Berth on a copy of the data directory on a machine that has it, and move the log with `berth log export`';
   return {
     title: version ? `PostgreSQL ${version}` : `PostgreSQL (${OLDEST_POSTGRES} or later)`,
     find: () => findPostgres(version, account),
@@ -35,6 +41,7 @@ export function postgresServer(account: Account | undefined, version?: number): 
       installedFromDebian(version ? `postgresql-${version}` : 'postgresql'),
     ],
     variable: 'BERTH_DATABASE_URL',
+    keepsData: version ? { why, otherwise } : undefined,
   };
 }
 
@@ -42,7 +49,8 @@ export function postgresServer(account: Account | undefined, version?: number): 
 export async function getServer(server: WantedServer, dialogue: Dialogue): Promise<string> {
   const present = server.find();
   if (present) return present;
-  const instead = `set ${server.variable} to a server that you already have`;
+  const instead = server.keepsData?.otherwise ?? `set ${server.variable} to a server that you already have`;
+  const why = server.keepsData ? ` ${server.keepsData.why}` : '';
   for (const source of server.sources()) {
     if (!source) continue;
     if (source.systemCommands) {
@@ -50,7 +58,7 @@ export async function getServer(server: WantedServer, dialogue: Dialogue): Promi
       dialogue.say([`${server.title} is missing. These commands install it:`, ...commands].join('\n  '));
       if (!(await dialogue.confirm())) {
         throw new InputError({
-          problem: `${server.title} was not installed, since that needs your yes.`,
+          problem: `${server.title} was not installed, since that needs your yes.${why}`,
           hint: `Run \`berth setup --yes\`, or ${instead}.`,
         });
       }
@@ -61,7 +69,7 @@ export async function getServer(server: WantedServer, dialogue: Dialogue): Promi
     if (installed) return installed;
   }
   throw new InputError({
-    problem: `${server.title} is missing, and Berth could not get it with apt-get or micromamba.`,
+    problem: `${server.title} is missing, and Berth could not get it with apt-get or micromamba.${why}`,
     hint: `Install it with this machine's package manager, or ${instead}.`,
   });
 }
