@@ -14,6 +14,7 @@ import {
   type StreamConfig,
   type StreamInfo,
 } from 'nats';
+import { addStream } from './jetstream-refusals';
 
 export const INTAKE_CONSUMER = 'intake';
 
@@ -75,12 +76,14 @@ async function ifEnoughServers(change: Promise<StreamInfo>): Promise<StreamInfo 
 
 /** On a cluster, a stream gets its replicas as soon as there are servers for them. Its consumers follow it. */
 async function ensureStream(bus: NatsConnection, name: string, config: Partial<StreamConfig>): Promise<void> {
-  const { streams } = await managerOf(bus);
+  const manager = await managerOf(bus);
+  const { streams } = manager;
   const replicas = { num_replicas: bus.info?.cluster ? CLUSTER_REPLICAS : 1 };
   const stream = await orCreate(
     streams.info(name),
     async () =>
-      (await ifEnoughServers(streams.add({ name, ...config, ...replicas }))) ?? streams.add({ name, ...config }),
+      (await ifEnoughServers(addStream(manager, { name, ...config, ...replicas }))) ??
+      addStream(manager, { name, ...config }),
   );
   if (stream.config.num_replicas < replicas.num_replicas) await ifEnoughServers(streams.update(name, replicas));
 }

@@ -5,6 +5,12 @@ import { migrate } from './migrate';
 /** Makes a database ready for a service or the API. Whatever goes wrong, the error says what to do. */
 export async function admit(database: Database): Promise<void> {
   try {
+    if (!(await database.keepsSessions())) {
+      throw new InputError({
+        problem: `${database.address} is a pooler in transaction or statement mode, and Berth needs whole sessions.`,
+        hint: "Point BERTH_DATABASE_URL at PostgreSQL itself, or set pool_mode=session for Berth's database in PgBouncer.",
+      });
+    }
     await migrate(database);
   } catch (cause) {
     if (cause instanceof InputError) throw cause;

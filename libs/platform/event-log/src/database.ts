@@ -22,6 +22,8 @@ export interface Database {
   sql: postgres.Sql;
   /** Lends a connection of its own, for work that needs a transaction. */
   session<T>(work: (db: Kysely<Tables>) => Promise<T>): Promise<T>;
+  /** Whether each connection stays with one session of the server, as notifications and locks need. */
+  keepsSessions(): Promise<boolean>;
   close(): Promise<void>;
 }
 
@@ -69,6 +71,7 @@ export function openDatabase(url: string): Database {
     db: typed(sql),
     sql,
     session: (work) => runSession(new Link(settings), work),
+    keepsSessions: () => current().keepsSessions(),
     async close() {
       closed = true;
       await link?.close();

@@ -10,6 +10,8 @@ const SILENT_BEATS = 5;
 const BEAT_EVERY_MS = 1000;
 /** Other answers show that the server lives, so only one beat in so many then tries the watching connection. */
 const LIVELY_BEATS = 10;
+/** A busy pooler may lend a client the same session twice by chance, but hardly this often. */
+const SESSION_CHECKS = 8;
 /** PostgreSQL's code for a login that `pg_hba.conf` does not allow. */
 const LOGIN_NOT_ALLOWED = '28000';
 
@@ -63,6 +65,18 @@ export class Link {
     return this.open({ ...options, max: 1, max_lifetime: null, onclose });
   }
 
+  /** False behind a pooler that lends a session for one transaction: it changes, or another connection gets it too. */
+  async keepsSessions(): Promise<boolean> {
+    // Such a pooler would lose a prepared statement.
+    const sessionOf = async (sql: postgres.Sql): Promise<number> =>
+      (await sql.unsafe<[{ pid: number }]>('select pg_backend_pid() as pid'))[0].pid;
+    const own = await sessionOf(this.watch);
+    for (let check = 0; check < SESSION_CHECKS; check++) {
+      if ((await sessionOf(this.pool)) === own || (await sessionOf(this.watch)) !== own) return false;
+    }
+    return true;
+  }
+
   /** Fails every query that is under way or waiting. One that was sent may still be committed. */
   fail(cause: unknown): void {
     clearInterval(this.pulse);
@@ -113,7 +127,7 @@ export class Link {
     const lively = this.bytesRead > readBefore && ++this.beats % LIVELY_BEATS !== 0;
     if (lively && this.unansweredBeats === 0) return;
     if (this.unansweredBeats++ === 0) {
-      this.watch`select 1`.then(
+      this.watch.unsafe('select 1').then(
         () => (this.unansweredBeats = 0),
         (error: unknown) => this.fail(error),
       );

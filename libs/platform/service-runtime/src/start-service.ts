@@ -1,5 +1,5 @@
 import 'reflect-metadata';
-import { ensureStreams, INTAKE_CONSUMER } from '@berth/bus';
+import { ensureStreams, explainRefusal, INTAKE_CONSUMER } from '@berth/bus';
 import { JetStreamTransport, type JetStreamOptions } from '@berth/bus/transport';
 import { nodeOfSubject, REPORTS_STREAM, subjects, type ServiceName } from '@berth/contracts';
 import { Module, type INestMicroservice, type Type } from '@nestjs/common';
@@ -52,7 +52,8 @@ async function startInstance(
     await app.listen();
     return { stop, runtime: app.get(Runtime) };
   } catch (error) {
+    const explained = explainRefusal(connections.bus, error);
     await stop();
-    throw error;
+    throw explained;
   }
 }
