@@ -14,12 +14,15 @@ import { Keeper } from './runs/keeper';
 import { discardOldMail } from './runs/keeper-mail';
 import { SupervisedRuns } from './runs/supervised-runs';
 import { Runtimes } from './runtimes/runtimes';
+import { Disk } from './state/disk';
 import { RunStore } from './state/run-store';
 import { StateDirectory } from './state/state-directory';
 
 export interface RunningAgent extends RunningApp {
   /** Resolves after `stop`. Rejects if the agent had to stop itself: its id was taken, or its credential revoked. */
   ended: Promise<void>;
+  /** Why the node takes no work, while that is so. */
+  whyNotReady: () => string | undefined;
 }
 
 /** Resolves once the leader has let the node in and its first telemetry is sent. Its runs outlive `stop`. */
@@ -39,12 +42,12 @@ export async function start(options: AgentOptions): Promise<RunningAgent> {
       stopping.abort();
       await ended.catch(() => undefined);
     };
-    const ended = serve(options, stopping, () => resolve({ stop, ended }));
+    const ended = serve(options, stopping, (disk) => resolve({ stop, ended, whyNotReady: () => disk.shortage }));
     ended.then(() => reject(stopping.signal.reason as Error), reject);
   });
 }
 
-async function serve(options: AgentOptions, stopping: AbortController, onReady: () => void): Promise<void> {
+async function serve(options: AgentOptions, stopping: AbortController, onReady: (disk: Disk) => void): Promise<void> {
   const { signal } = stopping;
   const { node } = options.join;
   const instance = randomUUID();
@@ -53,14 +56,16 @@ async function serve(options: AgentOptions, stopping: AbortController, onReady: 
   const runtimes = new Runtimes(options.runtimes, cgroup && claimGroup(cgroup));
   await runtimes.discover();
   const thermometer = new Thermometer();
-  const machine = new Machine(options, runtimes, thermometer);
   const reporter = new Reporter(node, logger);
-  const keeper = new Keeper();
   const state = await StateDirectory.open(options.stateDir, node);
-  const store = new RunStore(join(state.path, 'runs'), logger);
+  const disk = new Disk(state.path, logger);
+  const store = new RunStore(join(state.path, 'runs'), logger, disk.budget.retention, disk);
+  const keeper = new Keeper(disk.budget);
+  const machine = new Machine(options, runtimes, thermometer, disk);
   const graceMs = options.graceMs ?? DEFAULT_GRACE_MS;
   const holdings = new SupervisedRuns(state, {
     store,
+    disk,
     reporter,
     keeper,
     runtimes,
@@ -76,6 +81,7 @@ async function serve(options: AgentOptions, stopping: AbortController, onReady: 
     describe: () => machine.describe(),
     takePeaks: () => holdings.takePeaks(),
   });
+  disk.watch(signal, () => telemetry.lookNow());
 
   const link = (bus: NatsConnection): Promise<void> =>
     keepLinked(bus, {
@@ -86,8 +92,8 @@ async function serve(options: AgentOptions, stopping: AbortController, onReady: 
       telemetry,
       logger,
       signal,
-      onReady,
-      cursors: state,
+      onReady: () => onReady(disk),
+      cursors: { savedCursor: state.savedCursor, saveCursor: (at) => disk.withRoom(() => state.saveCursor(at)) },
       readOutput: (request) => holdings.readOutput(request),
       onUnanswered: () => holdings.adopt(),
       onAdmitted: () => {

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { smallDisk } from '../../support/small-disk';
@@ -49,7 +49,7 @@ it('reports the ends and keeps the output of runs whose directory was renamed wh
 });
 
 it('goes on when its directory is renamed under it, and knows a later copy for a copy', async (test) => {
-  const disk = smallDisk(test);
+  const disk = smallDisk(test, 'size=16m');
   const bench = await Bench.started();
   const [first, second] = [await startRun(bench, 'first'), await startRun(bench, 'second')];
   rename(bench);
@@ -64,7 +64,7 @@ it('goes on when its directory is renamed under it, and knows a later copy for a
 });
 
 it('adopts the runs of a directory that was moved to another disk, and reports those that ended on the way', async (test) => {
-  const disk = smallDisk(test);
+  const disk = smallDisk(test, 'size=16m');
   const bench = await Bench.started();
   const [during, after] = [await startRun(bench, 'during'), await startRun(bench, 'after')];
   const [late, service] = [await startRun(bench, 'late'), await startRun(bench, 'service')];
@@ -77,6 +77,9 @@ it('adopts the runs of a directory that was moved to another disk, and reports t
     await after.end();
   });
   expect([await bench.outcome('during'), await bench.outcome('after')]).toMatchObject([ownEnd, ownEnd]);
+  // The reserve that came along from a larger disk is cut to this one's size.
+  const { blocks, bavail } = statfsSync(disk);
+  expect(bavail / blocks).toBeGreaterThan(0.9);
 
   await bench.restart();
   expect(await bench.held()).toMatchObject({ late: 'running', service: 'running' });
@@ -90,11 +93,12 @@ it('adopts the runs of a directory that was moved to another disk, and reports t
 });
 
 it('reports the ends of its runs, and starts no more, when its directory is moved to another disk under it', async (test) => {
-  const disk = smallDisk(test);
+  const disk = smallDisk(test, 'size=16m');
   const bench = await Bench.started();
   const run = await startRun(bench, 'r');
   rmSync(copyTo(bench, disk), { recursive: true });
   expect(await bench.run('next', ['true'])).toMatchObject({ result: 'rejected' });
+  await until(() => bench.sent('node.telemetry').at(-1).data.runtimes.length === 0);
   await run.end();
   expect(await bench.outcome('r')).toMatchObject(ownEnd);
 });

@@ -1,7 +1,8 @@
 import { availableParallelism, cpus, freemem, hostname, totalmem } from 'node:os';
-import { GiB, MiB, type Resources, type Telemetry } from '@berth/contracts';
+import { GiB, limits, MiB, type Labels, type Resources, type Telemetry } from '@berth/contracts';
 import type { AgentOptions } from '../options';
 import type { Runtimes } from '../runtimes/runtimes';
+import type { Disk } from '../state/disk';
 import type { Thermometer } from './thermometer';
 
 /** All that a node reports can be booked, so some memory is kept back for the system and the agent. */
@@ -16,16 +17,19 @@ export class Machine {
     private readonly options: AgentOptions,
     private readonly runtimes: Runtimes,
     private readonly thermometer: Thermometer,
+    private readonly disk: Pick<Disk, 'shortage'>,
   ) {}
 
   async describe(): Promise<Telemetry> {
     const { runtimes } = this;
     await runtimes.discover();
     const { cpuMillis = availableParallelism() * 1000, memoryBytes = offeredMemoryBytes(), labels } = this.options;
+    const short = this.disk.shortage !== undefined;
     return {
       capacity: { cpuMillis, memoryBytes, gpus: runtimes.gpus.length > 0 ? runtimes.gpus : undefined },
-      runtimes: runtimes.offered,
-      labels,
+      // Placement gives nothing to a node that offers no runtime, and leaves its runs alone.
+      runtimes: short ? [] : runtimes.offered,
+      labels: short ? withShortageLabel(labels) : labels,
       hostname: hostname() || undefined,
       usage: this.usage(),
       temperatureC: this.thermometer.read(),
@@ -40,6 +44,11 @@ export class Machine {
     const busyShare = Math.max(0, 1 - (now.idleMs - before.idleMs) / (now.totalMs - before.totalMs));
     return { cpuMillis: Math.round(busyShare * now.count * 1000), memoryBytes: totalmem() - freemem() };
   }
+}
+
+/** Telemetry with too many labels would be refused whole. */
+function withShortageLabel(labels: Labels = {}): Labels {
+  return Object.keys(labels).length < limits.labels ? { ...labels, 'berth/short-of': 'disk' } : labels;
 }
 
 function offeredMemoryBytes(): number {

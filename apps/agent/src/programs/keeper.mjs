@@ -33,6 +33,15 @@ class RunDirectory {
     return `/proc/self/fd/${this.fd}/${name}`;
   }
 
+  freeBytes() {
+    try {
+      const { bavail, bsize } = fs.statfsSync(this.file('.'));
+      return bavail * bsize;
+    } catch {
+      return Infinity;
+    }
+  }
+
   /** A late write then fails, and does not reach whichever directory is given the descriptor next. */
   close() {
     fs.closeSync(this.fd);
@@ -115,6 +124,10 @@ async function keep(request) {
   } catch (error) {
     const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
     publish({ error: { code, message } });
+  }
+  // With no agent to do it, a run that has filled the disk would keep `berth up`, and so any agent, from starting.
+  if (!process.connected && (!saved || directory.freeBytes() < request.minFreeBytes)) {
+    await fs.promises.rm(directory.file(request.scratch), { recursive: true, force: true }).catch(() => undefined);
   }
   // A full disk may have room later. A directory that is gone has no reader left.
   while (!saved && fs.existsSync(directory.file('run.json'))) {

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { errorCode, readJson } from '@berth/files';
 import type { ProcessId } from '@berth/proc';
 import { programPath } from '../programs';
-import { SEGMENT_BYTES } from '../state/kept-output';
+import type { DiskBudget } from '../state/disk-budget';
+import { SCRATCH } from '../state/run-store';
 import { MAIL_FOLDER } from './keeper-mail';
 
 /** A program to start, with all of its environment. */
@@ -20,6 +21,9 @@ export interface KeeperRequest extends Invocation {
   mark: string;
   segmentBytes: number;
   mailFolder: string;
+  /** The name of the run's work folder in `directory`, and the free room below which the keeper may remove it. */
+  scratch: string;
+  minFreeBytes: number;
 }
 
 /** Says that a run's status has changed. */
@@ -75,6 +79,8 @@ export class Keeper {
   private child?: ChildProcess;
   private readonly listeners = new Map<string, (unsaved?: KeeperStatus) => void>();
 
+  constructor(private readonly budget: DiskBudget) {}
+
   /** Starts the process ahead of the first run, which then need not wait for it. */
   prepare(): ChildProcess {
     if (this.child?.connected) return this.child;
@@ -93,8 +99,9 @@ export class Keeper {
 
   /** Asking twice is safe: a keeper ignores a run that has a status. */
   start(directory: string, mark: string, invocation: Invocation): void {
-    const places = { directory: realpathSync.native(directory), mailFolder: MAIL_FOLDER };
-    this.prepare().send({ ...invocation, ...places, mark, segmentBytes: SEGMENT_BYTES } satisfies KeeperRequest);
+    const places = { directory: realpathSync.native(directory), mailFolder: MAIL_FOLDER, scratch: SCRATCH };
+    const { segmentBytes, minFreeBytes } = this.budget;
+    this.prepare().send({ ...invocation, ...places, mark, segmentBytes, minFreeBytes } satisfies KeeperRequest);
   }
 
   /** Calls `listener` when this keeper changes the run's status, until the returned function is called. */

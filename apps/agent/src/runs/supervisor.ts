@@ -6,6 +6,7 @@ import type { Enclosure } from '../enclosures/enclosure';
 import type { Thermometer } from '../machine/thermometer';
 import type { Runtimes } from '../runtimes/runtimes';
 import type { Order, Verdict } from '../state/run-record';
+import type { Disk } from '../state/disk';
 import type { RunStore } from '../state/run-store';
 import { Gauge } from './gauge';
 import { probeCommand, probeHttp, watchHealth, type Probe } from './health';
@@ -23,6 +24,7 @@ const SAVE_PEAKS_EVERY_MS = MINUTE_MS;
 
 export interface SupervisorContext {
   store: RunStore;
+  disk: Disk;
   keeper: Keeper;
   runtimes: Runtimes;
   thermometer: Thermometer;
@@ -57,7 +59,10 @@ export class Supervisor {
     const { run, context } = this;
     const abandon = (): void => this.sideWork.abort();
     const unwatch = context.keeper.watch(run.record.mark, (unsaved) => {
-      if (unsaved) this.status.hear(unsaved);
+      if (unsaved) {
+        this.status.hear(unsaved);
+        context.disk.look();
+      }
       this.alarm.ring();
     });
     context.signal.addEventListener('abort', abandon);
@@ -117,7 +122,21 @@ export class Supervisor {
     const { oom, neverRan } = await enclosure.dismantle();
     const ownEnd = neverRan ?? verdicts.judgeExit(exit, run.record, oom);
     const exitCode = exit && verdicts.exitCodeOf(exit);
-    run.finish(run.record.verdict ?? ownEnd, { ...figures, startedAtMs, finishedAtMs: exit?.atMs, exitCode, oom });
+    const verdict = await this.freeDiskIfShort(run.record.verdict ?? ownEnd);
+    run.finish(verdict, { ...figures, startedAtMs, finishedAtMs: exit?.atMs, exitCode, oom });
+  }
+
+  /**
+   * On a disk that is short, the work folder goes before the outcome does, so that the next run finds room. Returns the
+   * verdict, which for a failure then names the shortage.
+   */
+  private async freeDiskIfShort(verdict: Verdict): Promise<Verdict> {
+    const { disk, store } = this.context;
+    const failed = verdict.result === 'failed';
+    const shortage = failed || disk.shortage !== undefined ? disk.look() : undefined;
+    if (shortage === undefined) return verdict;
+    await store.removeScratch(this.run.directory);
+    return failed ? { ...verdict, message: `${verdict.message} ${shortage}` } : verdict;
   }
 
   private async launch(): Promise<void> {
@@ -127,6 +146,8 @@ export class Supervisor {
       if (run.record.verdict) throw new verdicts.StartFailure(run.record.verdict);
     };
     checkWanted();
+    const shortage = context.disk.shortage && context.disk.look();
+    if (shortage) throw new verdicts.StartFailure(verdicts.rejected(shortage));
     const invocation = await context.runtimes.prepare(run, this.order, this.sideWork.signal).finally(checkWanted);
     context.keeper.start(run.directory, run.record.mark, this.enclosure.admit(invocation, run.record.inForce));
   }

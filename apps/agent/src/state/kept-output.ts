@@ -1,10 +1,7 @@
 import { open, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { KiB, MiB, type OutputPiece, type OutputStream } from '@berth/contracts';
+import { KiB, type OutputPiece, type OutputStream } from '@berth/contracts';
 import { errorCode } from '@berth/files';
-
-/** The keeper keeps two segments of each stream, so at least this much of its end. */
-export const SEGMENT_BYTES = 4 * MiB;
 
 /** In base64 it still fits in a NATS message of the default size. */
 const PIECE_BYTES = 256 * KiB;

@@ -8,7 +8,7 @@ import { RunStore } from './run-store';
 function setUp(retention = { runs: 2, bytes: 10_000 }) {
   const root = mkdtempSync(join(tmpdir(), 'berth-runs-'));
   onTestFinished(() => rmSync(root, { recursive: true }));
-  const open = () => new RunStore(root, pino({ level: 'silent' }), retention);
+  const open = () => new RunStore(root, pino({ level: 'silent' }), retention, { withRoom: (write) => write() });
   const store = open();
   const limits = { cpuMillis: 0, memoryBytes: 0 };
   const hold = (runId: string, outputBytes = 0) => {

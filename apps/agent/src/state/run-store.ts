@@ -1,22 +1,19 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { messageOf, MiB } from '@berth/contracts';
+import { messageOf } from '@berth/contracts';
 import { flushSync, readJson, writeJson } from '@berth/files';
 import type { Logger } from '@berth/service-runtime';
+import type { Disk } from './disk';
+import type { Retention } from './disk-budget';
 import { removeFolder } from './remove-folder';
 import { runRecord, type RunRecord } from './run-record';
 
-export interface Retention {
-  runs: number;
-  bytes: number;
-}
-
-const DEFAULT_RETENTION: Retention = { runs: 1000, bytes: 512 * MiB };
-
 /** Where a run with no `workdir` works. It is empty at the start and removed at the end. */
+export const SCRATCH = 'work';
+
 export function scratchOf(directory: string): string {
-  return join(directory, 'work');
+  return join(directory, SCRATCH);
 }
 
 /** A folder for each run. Once the log has its outcome a run is retired, and stays only for the sake of its output. */
@@ -28,7 +25,8 @@ export class RunStore {
   constructor(
     private readonly root: string,
     private readonly logger: Logger,
-    private readonly retention = DEFAULT_RETENTION,
+    private readonly retention: Retention,
+    private readonly disk: Pick<Disk, 'withRoom'>,
   ) {}
 
   /** A run id is any text, so only its hash can be trusted to tell folders apart. */
@@ -51,6 +49,7 @@ export class RunStore {
       if (logged ?? record?.outcome) void this.removeScratch(directory);
     }
     for (const { directory } of retired.sort((a, b) => a.atMs - b.atMs)) this.account(directory);
+    this.prune();
     return held;
   }
 
@@ -68,21 +67,31 @@ export class RunStore {
     const directory = this.directoryOf(record.runId);
     this.discount(directory);
     // A recursive `mkdir` never returns beneath a folder that has been deleted.
-    if (!existsSync(directory)) mkdirSync(directory, { mode: 0o700 });
+    if (!existsSync(directory)) this.disk.withRoom(() => mkdirSync(directory, { mode: 0o700 }));
     rmSync(join(directory, 'logged'), { force: true });
     this.save(record);
     flushSync(this.root);
   }
 
   save(record: RunRecord): void {
-    writeJson(join(this.directoryOf(record.runId), 'run.json'), record);
+    this.disk.withRoom(() => writeJson(join(this.directoryOf(record.runId), 'run.json'), record));
   }
 
   retire(runId: string): void {
     const directory = this.directoryOf(runId);
     if (!existsSync(directory)) return;
-    writeFileSync(join(directory, 'logged'), '');
+    this.disk.withRoom(() => writeFileSync(join(directory, 'logged'), ''));
     this.account(directory);
+    this.prune();
+  }
+
+  /** Removes the work folder in a run's directory, if it has one. */
+  async removeScratch(directory: string): Promise<void> {
+    if (!existsSync(scratchOf(directory))) return;
+    await removeFolder(scratchOf(realpathSync.native(directory)), this.logger);
+  }
+
+  private prune(): void {
     for (const oldest of this.retired.keys()) {
       if (this.retired.size <= this.retention.runs && this.retiredBytes <= this.retention.bytes) break;
       this.discount(oldest);
@@ -92,12 +101,6 @@ export class RunStore {
         void removeFolder(realpathSync.native(oldest), this.logger);
       }
     }
-  }
-
-  /** Removes the work folder in a run's directory, if it has one. */
-  async removeScratch(directory: string): Promise<void> {
-    if (!existsSync(scratchOf(directory))) return;
-    await removeFolder(scratchOf(realpathSync.native(directory)), this.logger);
   }
 
   private read(directory: string): RunRecord | undefined {

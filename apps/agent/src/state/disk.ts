@@ -1,0 +1,99 @@
+import { existsSync, statfsSync } from 'node:fs';
+import { join } from 'node:path';
+import { count, formatBytes, SECOND_MS } from '@berth/contracts';
+import { causeOf, errorCode } from '@berth/files';
+import type { Logger } from '@berth/service-runtime';
+import { budgetFor, type DiskBudget } from './disk-budget';
+import { Reserve } from './reserve';
+
+const LOOK_EVERY_MS = SECOND_MS;
+/** Each change is logged for good, so a disk that hovers at the limit must not change at every look. */
+const RECOVERS_AFTER_MS = 3 * SECOND_MS;
+
+const DISK = 'The disk of the agent’s state directory';
+
+/** The disk of the state directory: whether it has room for more work, and room for records when it has none. */
+export class Disk {
+  readonly budget: DiskBudget;
+  /** Why the node takes no work, as a sentence. It stays for a moment after there is room again. */
+  shortage?: string;
+  private readonly reserve: Reserve;
+  private shortAtMs = -Infinity;
+  private onChange?: () => void;
+
+  constructor(
+    private readonly directory: string,
+    private readonly logger: Logger,
+  ) {
+    this.budget = budgetFor(statfsSync(directory));
+    this.reserve = new Reserve(join(directory, 'reserve'), this.budget.reserveBytes);
+    this.look();
+  }
+
+  /** Looks every second until the signal, and calls `onChange` when a shortage begins or ends. */
+  watch(signal: AbortSignal, onChange: () => void): void {
+    if (signal.aborted) return;
+    this.onChange = onChange;
+    const timer = setInterval(() => this.look(), LOOK_EVERY_MS).unref();
+    signal.addEventListener('abort', () => clearInterval(timer));
+  }
+
+  /** The shortage at this very moment, if there is one. */
+  look(): string | undefined {
+    const found = this.findShortage();
+    if (found === undefined && performance.now() - this.shortAtMs < RECOVERS_AFTER_MS) return undefined;
+    if (found !== undefined) this.shortAtMs = performance.now();
+    const changed = (found === undefined) !== (this.shortage === undefined);
+    this.shortage = found;
+    if (changed) {
+      if (found === undefined) this.logger.info('The disk has room again, so the node takes work.');
+      else this.logger.warn(`${found} The node takes no work meanwhile.`);
+      this.onChange?.();
+    }
+    return found;
+  }
+
+  /** Calls `write`, and on a full disk again with more and more of the reserve freed. */
+  withRoom(write: () => void): void {
+    let wasFull = false;
+    try {
+      for (;;) {
+        try {
+          write();
+          return;
+        } catch (error) {
+          wasFull ||= isFull(error);
+          if (!isFull(error) || !this.reserve.freePiece()) throw error;
+        }
+      }
+    } finally {
+      if (wasFull) this.look();
+    }
+  }
+
+  private findShortage(): string | undefined {
+    const { directory, reserve, budget } = this;
+    if (!existsSync(join(directory, 'runs'))) {
+      return 'The agent’s state directory has been deleted, or moved to another disk. Start the agent again where it is now.';
+    }
+    try {
+      const { bavail, bsize, ffree } = statfsSync(directory);
+      const neededBytes = budget.minFreeBytes && budget.minFreeBytes + reserve.missingBytes;
+      const neededFiles = budget.minFreeFiles && budget.minFreeFiles + reserve.missingFiles;
+      if (bavail * bsize < neededBytes) {
+        return `${DISK} has ${formatBytes(bavail * bsize)} free, and needs ${formatBytes(neededBytes)}.`;
+      }
+      if (ffree < neededFiles) return `${DISK} has room for ${count(ffree, 'more file')}, and needs ${neededFiles}.`;
+      // A user's quota shows in no figure, only in a write that fails.
+      reserve.fill();
+      return undefined;
+    } catch (error) {
+      return `${DISK} cannot be written: ${causeOf(error)}.`;
+    }
+  }
+}
+
+/** Node has no name for EDQUOT, whose number is 122. */
+function isFull(error: unknown): boolean {
+  return errorCode(error) === 'ENOSPC' || (error as NodeJS.ErrnoException).errno === -122;
+}
