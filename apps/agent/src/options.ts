@@ -6,7 +6,7 @@ export interface AgentOptions {
   join: JoinFile;
   stateDir: string;
   labels?: Labels;
-  /** What the node offers. By default, all of its CPUs and most of its memory. */
+  /** What the node offers. By default, all the CPU and most of the memory that its control groups allow. */
   cpuMillis?: number;
   memoryBytes?: number;
   /** How long a run has between SIGTERM and SIGKILL. */

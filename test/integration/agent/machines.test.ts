@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { MiB } from '@berth/contracts';
 import loadWabt from 'wabt';
@@ -61,6 +62,50 @@ it('shows a run only the GPUs that it was given', async () => {
     result: 'rejected',
     message: 'This node has no GPU GPU-cc-2.',
   });
+});
+
+it('offers the slices of a card in MIG mode in its place, and gives a run its own', async () => {
+  const bench = new Bench();
+  const answers = {
+    '*memory.total*': ['aa', 'bb', 'cc', 'dd'].map((id) => `GPU-${id}, NVIDIA A100-SXM4-40GB, 40960`),
+    '*mig.mode*': ['GPU-aa, Enabled', 'GPU-bb, Disabled', 'GPU-cc, Enabled', 'GPU-dd, Enabled'],
+    '-L': [
+      'GPU 0: NVIDIA A100-SXM4-40GB (UUID: GPU-aa)',
+      '  MIG 3g.20gb     Device  0: (UUID: MIG-a0)',
+      '  MIG 1g.5gb      Device  1: (UUID: MIG-a1)',
+      'GPU 1: NVIDIA A100-SXM4-40GB (UUID: GPU-bb)',
+      'GPU 2: NVIDIA A100-SXM4-40GB (UUID: GPU-cc)',
+      'GPU 3: NVIDIA A100-SXM4-40GB (UUID: GPU-dd)',
+      '  MIG 1c.2g.10gb  Device  0: (UUID: MIG-GPU-dd/3/0)',
+    ],
+  };
+  const cases = Object.entries(answers).map(([args, lines]) => `${args}) echo '${lines.join('\n')}';;`);
+  bench.standIn('nvidia-smi', `case "$*" in ${cases.join(' ')} esac`);
+  await bench.start();
+  expect((await bench.report('node.telemetry')).capacity.gpus).toEqual([
+    { id: 'MIG-a0', model: 'A100 3g.20gb', memoryBytes: 20e9 },
+    { id: 'MIG-a1', model: 'A100 1g.5gb', memoryBytes: 5e9 },
+    { id: 'GPU-bb', model: 'A100', memoryBytes: 40_960 * MiB },
+    { id: 'MIG-GPU-dd/3/0', model: 'A100 1c.2g.10gb', memoryBytes: 5e9 },
+  ]);
+  await bench.run('r', shell('echo $CUDA_VISIBLE_DEVICES'), { gpus: [{ id: 'MIG-a1', millis: 1000 }] });
+  expect(await bench.output('r')).toBe('MIG-a1\n');
+});
+
+it('offers no more than the CPU quota and memory limit above its control group allow', async (test) => {
+  // The files are stand-ins, on a tmpfs that only this agent sees. No real group changes.
+  const standIns = [
+    'mount -t tmpfs tmpfs /sys/fs/cgroup',
+    'echo 50000 100000 > /sys/fs/cgroup/cpu.max',
+    `echo ${500 * MiB} > /sys/fs/cgroup/memory.max`,
+    'exec "$0" "$@"',
+  ];
+  const under = ['unshare', '--mount', '--propagation=private', 'sh', '-c', standIns.join(' && ')];
+  test.skip(spawnSync('env', [...under, 'true']).status !== 0, 'a mount namespace cannot be made here');
+  test.skip(!/^0::/m.test(readFileSync('/proc/self/cgroup', 'utf8')), 'this machine has no cgroup v2 hierarchy');
+  const bench = new Bench();
+  await bench.spawn({ under });
+  expect((await bench.report('node.telemetry')).capacity).toMatchObject({ cpuMillis: 500, memoryBytes: 450 * MiB });
 });
 
 it.each([

@@ -1,8 +1,9 @@
-import { availableParallelism, cpus, freemem, hostname, totalmem } from 'node:os';
+import { cpus, freemem, hostname, totalmem } from 'node:os';
 import { GiB, limits, MiB, type Labels, type Resources, type Telemetry } from '@berth/contracts';
 import type { AgentOptions } from '../options';
 import type { Runtimes } from '../runtimes/runtimes';
 import type { Disk } from '../state/disk';
+import { readAllowance } from './allowance';
 import type { Thermometer } from './thermometer';
 
 /** All that a node reports can be booked, so some memory is kept back for the system and the agent. */
@@ -23,7 +24,12 @@ export class Machine {
   async describe(): Promise<Telemetry> {
     const { runtimes } = this;
     await runtimes.discover();
-    const { cpuMillis = availableParallelism() * 1000, memoryBytes = offeredMemoryBytes(), labels } = this.options;
+    const allowed = readAllowance(runtimes.cgroup);
+    const {
+      cpuMillis = allowed.cpuMillis,
+      memoryBytes = offeredMemoryBytes(allowed.memoryBytes),
+      labels,
+    } = this.options;
     const short = this.disk.shortage !== undefined;
     return {
       capacity: { cpuMillis, memoryBytes, gpus: runtimes.gpus.length > 0 ? runtimes.gpus : undefined },
@@ -51,8 +57,7 @@ function withShortageLabel(labels: Labels = {}): Labels {
   return Object.keys(labels).length < limits.labels ? { ...labels, 'berth/short-of': 'disk' } : labels;
 }
 
-function offeredMemoryBytes(): number {
-  const totalBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+function offeredMemoryBytes(totalBytes: number): number {
   return Math.floor((totalBytes - Math.min(totalBytes * RESERVED_SHARE, MAX_RESERVED_BYTES)) / MiB) * MiB;
 }
 

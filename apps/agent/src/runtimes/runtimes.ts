@@ -33,7 +33,7 @@ export class Runtimes {
   /** `cgroup` is the delegated group, if there is one. */
   constructor(
     private readonly allowed: readonly Runtime[] = runtime.options,
-    private readonly cgroup?: string,
+    readonly cgroup?: string,
   ) {}
 
   get offered(): Runtime[] {
