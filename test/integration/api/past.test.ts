@@ -5,7 +5,6 @@ import { archiveLog, importLog, rebuild, reidentify } from '@berth/archive';
 import { serviceNames } from '@berth/contracts';
 import { beginFold, foldEvent, readModelOwners } from '@berth/decider';
 import { addRung, topRung } from '@berth/event-log';
-import { placement } from '@berth/placement';
 import { loadReleased, PastFold, placementOf } from '@berth/replay';
 import { sql } from 'kysely';
 import { expect, it, onTestFinished } from 'vitest';
@@ -96,9 +95,7 @@ it('gives from a rung the lists and explanations that the whole log gives', asyn
 
 it('explains the runs of a released decider from rungs too', async () => {
   const events = await importHistory({ placer: (await loadReleased('placement', 3)).decider });
-  if (placement.version !== 3) {
-    await until('its ladder', async () => (await rungs()).some((r) => r.rules === 'released 3' && r.position === 6000));
-  }
+  await until('its ladder', async () => (await rungs()).some((r) => r.rules === 'released 3' && r.position === 6000));
   await loseFirstEvents();
   for (const assign of assignsAroundRungs(events)) {
     expect(await explain(assign)).toEqual(await explanationFromStart(events, assign));
