@@ -37,7 +37,7 @@ export type PlanView = Pick<
 export class Plan {
   private readonly decisions: Decision[] = [];
   private readonly nodes: Fleet;
-  /** By account: the runs that this plan adds. */
+  /** By account: the runs that this plan adds, and those that vacancies are kept for. */
   private readonly charged = new Map<string, number>();
   private readonly stopped = new Set<string>();
   private readonly postponed = new Set<string>();
@@ -118,7 +118,7 @@ export class Plan {
 
   /** Books one more run on a node and in its accounts, and gives the node as it then stands. */
   book(node: Candidate, amounts: Amounts, payer: Payer): Candidate {
-    for (const { id } of accountsOf(this.state, payer)) this.put(this.charged, id, (this.charged.get(id) ?? 0) + 1);
+    this.charge(payer, 1);
     return this.replace(node, withRun(node, amounts));
   }
 
@@ -140,14 +140,16 @@ export class Plan {
   hold(hold: Hold): void {
     const node = this.nodes.get(hold.node);
     if (node) this.replace(node, withHold(node, hold));
+    if (hold.type === 'vacancy') this.charge(hold, 1);
   }
 
   /** Frees the room that is held for a workload, so that it can book there. It should hold again what it leaves. */
   openVacancies(owner: string): readonly Vacancy[] {
     const own = this.vacancies.get(owner) ?? [];
-    for (const { node: id, amounts } of own) {
-      const node = this.nodes.get(id);
-      if (node) this.replace(node, withoutRun(node, amounts));
+    for (const vacancy of own) {
+      const node = this.nodes.get(vacancy.node);
+      if (node) this.replace(node, withoutRun(node, vacancy.amounts));
+      this.charge(vacancy, -1);
     }
     return own;
   }
@@ -191,6 +193,10 @@ export class Plan {
 
   isPostponed(key: string): boolean {
     return this.postponed.has(key);
+  }
+
+  private charge(payer: Payer, runs: 1 | -1): void {
+    for (const { id } of accountsOf(this.state, payer)) this.put(this.charged, id, (this.charged.get(id) ?? 0) + runs);
   }
 
   private replace(before: Candidate, after: Candidate): Candidate {

@@ -49,10 +49,10 @@ export class Order {
         this.wakeClass(tree.senior.classKey);
         if (tree.smaller ?? tree.larger) this.pending.push({ senior: tree.senior.first, tree, template });
       }
-      // The owner of a vacancy has room that others do not see.
-      for (const hold of holds.values())
-        if (hold.type === 'vacancy' && workloads.get(hold.owner)?.waiting) dirty.add(hold.owner);
     }
+    // The owner of a vacancy has room that others do not see.
+    for (const hold of on.size > 0 ? holds.values() : [])
+      if (hold.type === 'vacancy' && workloads.get(hold.owner)?.waiting) dirty.add(hold.owner);
     for (const key of dirty) {
       const workload = workloads.get(key);
       if (workload) this.pending.push({ senior: workload, at: 0 });

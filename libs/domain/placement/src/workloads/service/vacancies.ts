@@ -31,7 +31,7 @@ export function keepVacancy(state: State, service: Service, run: Run, moment: Mo
   addHold(
     state,
     holdId(service, run.index),
-    { type: 'vacancy', node: run.node, owner: service.key, amounts: run.booked, ...span },
+    { type: 'vacancy', node: run.node, owner: service.key, amounts: run.booked, profile: run.profile, ...span },
     moment,
   );
   service.vacancies.add(run.index);
