@@ -14,6 +14,10 @@ export function checkBooks({ log, placement }: World): void {
       [free.cpuMillis, free.memoryBytes],
     );
   }
+  for (const { kind, revision, otherRevisionRuns, runs: open } of workloads.values()) {
+    if (kind === 'service')
+      deepStrictEqual(otherRevisionRuns, [...open].filter((id) => runs.get(id).revision !== revision).length);
+  }
   for (const job of workloads.values()) {
     if (job.kind !== 'job') continue;
     const hosts = [...job.runs].map((id) => runs.get(id).node);

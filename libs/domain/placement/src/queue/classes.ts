@@ -1,6 +1,6 @@
 import { runtimesOf } from '@berth/contracts';
 import { canonicalJson } from '../same-json';
-import type { State } from '../state';
+import type { Moment, State } from '../state';
 import { kindOf } from '../workloads/kinds';
 import type { Workload } from '../workloads/workload';
 import type { Wait } from './queue';
@@ -24,7 +24,8 @@ export function keysOf(workload: Workload): Pick<Wait, 'classKey' | 'groupKey'> 
 }
 
 /** Call it when one of a workload's runs has begun or ended. */
-export function reclassify(state: State, workload: Workload): void {
+export function reclassify(state: State, workload: Workload, moment: Moment): void {
   const { key, waiting } = workload;
-  if (waiting && queuesAlone(workload) !== (waiting.classKey === key)) moveToClass(state, workload, keysOf(workload));
+  if (waiting && queuesAlone(workload) !== (waiting.classKey === key))
+    moveToClass(state, workload, keysOf(workload), moment);
 }

@@ -11,7 +11,9 @@ import {
   runFinished,
   serviceApplied,
   startAll,
+  stopped,
   times,
+  unassigns,
 } from '@berth/builders';
 import { describe, expect, it } from 'vitest';
 import { decideWatched, placement } from '../placement';
@@ -111,6 +113,30 @@ describe('the queue', () => {
         ),
       ).toHaveLength(5000);
     });
+  });
+
+  it('is not searched for the sizes that wait in vain for the GPUs of a service, however long they have waited', () => {
+    const gpuJob = (index) => jobSubmitted(`job-${index}`, { resources: { gpu: 1, memory: `${100 + index}Mi` } });
+    const log = given(placement, [
+      nodeReported('n1', { gpus: [{ id: '0', model: 'T4' }] }),
+      serviceApplied('web', { resources: { gpu: 1 } }),
+      needs('small', 1),
+      ...times(200, gpuJob),
+    ]);
+    const [, small] = startAll(log);
+    log.decideAt('30m');
+    expect(searchesIn(log.append(runFinished(small)))).toBe(1);
+  });
+
+  it('is searched once for services of one size whose rolls are over', () => {
+    const services = (document) =>
+      times(20, (index) => serviceApplied(`web-${index}`, { resources: { cpu: '150m' }, ...document }));
+    const log = given(placement, [nodeReported('n1'), ...services({}), needs('small', '10m')]);
+    const small = startAll(log).at(-1);
+    startAll(log.append(...services({ command: ['new'] })));
+    log.append(...unassigns(log.decideAt('1m')).map(stopped));
+    startAll(log.append(...services({ command: ['new'], replicas: 100 })));
+    expect(searchesIn(log.append(runFinished(small)))).toBeLessThan(3);
   });
 
   it('is searched for work that fits nowhere only when a new kind of node joins', () => {
@@ -221,6 +247,18 @@ describe('a reservation', () => {
       { workload: 'flaky', node: 'n2' },
       { workload: 'behind', node: 'n1' },
     ]);
+  });
+
+  it('is made for the next of a class when the first has gone', () => {
+    const log = given(placement, [nodeReported('n1'), needs('early', 4), needs('large', 8)]);
+    startAll(log);
+    log
+      .at('4m')
+      .append(needs('urgent', 8, { priority: 1 }))
+      .decide();
+    expect(log.decideAt('6m')).toEqual([]);
+    const decisions = log.append({ type: 'berth.job.deleted', data: { name: 'urgent' } }).decide();
+    expect(only('workload.reserved', decisions)).toMatchObject([{ workload: 'large' }]);
   });
 
   it('is not made for work that no node could hold, or on a node that services will never leave', () => {

@@ -27,23 +27,33 @@ export function joinQueue(state: State, workload: Workload, wait: Wait): void {
   reviewClass(state, wait.classKey);
 }
 
-function leaveClass(state: State, workload: Workload, classKey: string): void {
+function leaveClass(state: State, workload: Workload, classKey: string, moment: Moment): void {
   const members = state.queue.classes.get(classKey) ?? [];
-  members.splice(placeIn(members, workload), 1);
+  const place = placeIn(members, workload);
+  members.splice(place, 1);
+  // Only the first may reserve, and the timer of the new first may have passed.
+  const first = place === 0 ? state.workloads.get(members[0]?.key ?? '') : undefined;
+  if (first) watchWait(state, first, moment);
   if (members.length === 0) state.queue.classes.delete(classKey);
   reviewClass(state, classKey);
 }
 
-export function moveToClass(state: State, workload: Workload, keys: Pick<Wait, 'classKey' | 'groupKey'>): void {
+export function moveToClass(
+  state: State,
+  workload: Workload,
+  keys: Pick<Wait, 'classKey' | 'groupKey'>,
+  moment: Moment,
+): void {
   if (!workload.waiting) return;
-  leaveClass(state, workload, workload.waiting.classKey);
+  leaveClass(state, workload, workload.waiting.classKey, moment);
   joinQueue(state, workload, { ...workload.waiting, ...keys });
+  watchWait(state, workload, moment);
 }
 
 export function leaveQueue(state: State, workload: Workload, moment: Moment): void {
   if (!workload.waiting) return;
   releaseNode(state, workload, moment);
-  leaveClass(state, workload, workload.waiting.classKey);
+  leaveClass(state, workload, workload.waiting.classKey, moment);
   workload.waiting = undefined;
   cancelWakeup(state, { on: 'workload', key: workload.key }, RESERVE);
 }

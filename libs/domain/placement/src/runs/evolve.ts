@@ -35,7 +35,7 @@ function close(state: State, run: Run, phase: 'lost' | 'finished', moment: Momen
   if (!workload) return;
   workload.runs.delete(run.id);
   kindOf(workload).runEnded(state, workload, run, moment);
-  reclassify(state, workload);
+  reclassify(state, workload, moment);
 }
 
 function setStray(state: State, run: Run, stray: boolean, moment: Moment): void {
@@ -79,7 +79,7 @@ export function evolveAssigned(state: State, event: LogEvent<'berth.run.assigned
   const workload = open(state, run, event);
   if (!workload) return;
   kindOf(workload).runAssigned(state, workload, run, event);
-  reclassify(state, workload);
+  reclassify(state, workload, event);
   noteProgress(state, workload, event);
 }
 
@@ -119,7 +119,7 @@ export function evolveFinished(state: State, event: LogEvent<'berth.run.finished
   const workload = event.data.result === 'succeeded' ? workloadOf(state, run) : undefined;
   if (!workload) return;
   kindOf(workload).lostRunSucceeded?.(state, workload, run, event);
-  reclassify(state, workload);
+  reclassify(state, workload, event);
 }
 
 export function evolveLost(state: State, event: LogEvent<'berth.run.lost'>): void {
@@ -143,7 +143,7 @@ export function evolveReinstated(state: State, event: LogEvent<'berth.run.reinst
   setStray(state, run, false, event);
   if (!workload) return;
   kindOf(workload).runReinstated(state, workload, run, event);
-  reclassify(state, workload);
+  reclassify(state, workload, event);
 }
 
 export function forgetRun(state: State, id: string): void {

@@ -50,8 +50,10 @@ function reserveNode({ workload, progressed, shortage: { reason, request } }: Sh
 /** Those that already have a node do not count. Each is woken when that node changes. */
 function mightReserve({ request, unreserved }: LeastAsk, { fleet, state, nowMs }: PlanView): Seniority | undefined {
   if (!unreserved || nowMs - unreserved.sinceMs < state.policy.placement.reserveAfterMs) return undefined;
-  for (const node of holders(fleet, request, 'ready')) {
-    if (isOpenTo(node, unreserved.senior) && isAttainable(node, request)) return unreserved.senior;
+  const least = { ...request, seniority: unreserved.senior };
+  for (const node of holders(fleet, least, 'ready')) {
+    if (isOpenTo(node, least.seniority) && isAttainable(node, least) && fitsInTime(state, node, least))
+      return least.seniority;
   }
   return undefined;
 }

@@ -45,6 +45,7 @@ function newService(spec: ServiceSpec, { position }: Moment): Service {
     spec,
     revision: 1,
     lastRevision: 1,
+    otherRevisionRuns: 0,
     proven: false,
     deleted: false,
     runs: new Set(),
@@ -62,6 +63,7 @@ function revise(state: State, service: Service, { template }: ServiceSpec, momen
 
   // Going back to the version that was being replaced keeps the replicas that still run it.
   service.revision = earlier && sameJson(earlier.template, template) ? earlier.revision : ++service.lastRevision;
+  service.otherRevisionRuns = runsOf(state, service.runs).filter((run) => run.revision !== service.revision).length;
   const floor = new Set(running.map(({ index }) => index)).size;
   service.roll = from && { from, floor, failures: 0 };
   service.proven = false;
@@ -98,6 +100,7 @@ export function evolveHalted(state: State, event: LogEvent<'berth.service.halted
 
 export function runAssigned(state: State, service: Service, run: Run, moment: Moment): void {
   const { index, attempt } = run;
+  if (run.revision !== service.revision) service.otherRevisionRuns += 1;
   fillVacancy(state, service, run, moment);
   service.replicas.set(index, { crashes: 0, ...service.replicas.get(index), attempts: attempt, notBeforeMs: 0 });
 }
@@ -116,8 +119,14 @@ export function runStarted(state: State, { key }: Service, run: Run, moment: Mom
   wakeAt(state, { on: 'workload', key }, id, startedAtMs + state.policy.placement.provenAfterMs, moment);
 }
 
+export function runReinstated(state: State, service: Service, run: Run, moment: Moment): void {
+  if (run.revision !== service.revision) service.otherRevisionRuns += 1;
+  runStarted(state, service, run, moment);
+}
+
 export function runEnded(state: State, service: Service, run: Run, moment: Moment): void {
   const current = run.revision === service.revision;
+  if (!current) service.otherRevisionRuns -= 1;
   service.proven ||= current && isProven(state, run, moment.timeMs);
   if (run.lost?.reason.code === 'nodeLost') return;
   if (endingOf(run) !== 'withdrawn') {

@@ -1,7 +1,16 @@
 import { runsOf } from '../../runs/run';
 import type { Kind } from '../kind';
 import { demandOf, specOf } from './demand';
-import { evolveApplied, evolveDeleted, evolveHalted, evolveRemoved, runAssigned, runEnded, runStarted } from './evolve';
+import {
+  evolveApplied,
+  evolveDeleted,
+  evolveHalted,
+  evolveRemoved,
+  runAssigned,
+  runEnded,
+  runReinstated,
+  runStarted,
+} from './evolve';
 import { serviceOf, type Service } from './service';
 import { serviceChangedBy, touchService } from './view';
 
@@ -18,7 +27,7 @@ export const serviceKind: Kind<Service> = {
   runAssigned,
   runStarted,
   runEnded,
-  runReinstated: runStarted,
+  runReinstated,
   policyChanged: (state, service, moment) => {
     for (const run of runsOf(state, service.runs)) runStarted(state, service, run, moment);
   },
@@ -30,8 +39,8 @@ export const serviceKind: Kind<Service> = {
     const served = new Set(runsOf(state, runs).flatMap(({ stop, index }) => (stop ? [] : index)));
     return { has: (index) => !served.has(index) && served.size < spec.replicas, fill: (index) => served.add(index) };
   },
-  // A roll may make its own room.
-  queuesAlone: ({ roll }) => roll !== undefined,
+  // A roll may make its own room, and a halted one starts its runs from another template.
+  queuesAlone: ({ roll, otherRevisionRuns }) => otherRevisionRuns > 0 || roll?.halted !== undefined,
 
   named: (state, name) => [serviceOf(state, name) ?? []].flat(),
   whyHalted: ({ roll }) => roll?.halted,

@@ -21,6 +21,8 @@ export interface Service extends Workload {
   spec: ServiceSpec;
   revision: number;
   lastRevision: number;
+  /** How many of its open runs are of another revision. */
+  otherRevisionRuns: number;
   /** Some run of this revision has stayed up. */
   proven: boolean;
   replicas: Map<number, Replica>;
