@@ -8,7 +8,7 @@ import { evolveDrained, evolveMaintenance } from './fleet/maintenance';
 import { evolveOverride, evolveReputation, evolveTelemetry, forgetNode } from './fleet/nodes';
 import { evolvePause } from './fleet/pauses';
 import { evolveAhead, evolveIdentified } from './fleet/restore';
-import { endHold } from './ledger/holds';
+import { endHold } from './ledger/evolve-holds';
 import { evolveDequeued, evolveReserved, evolveWaiting } from './queue/evolve';
 import { watchWait } from './queue/waits';
 import { markDirty, wake } from './queue/wakeups';

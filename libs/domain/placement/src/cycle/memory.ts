@@ -1,7 +1,7 @@
 import { formatBytes, sizeAfterKill, type JobSize, type Reason } from '@berth/contracts';
 import type { View } from '@berth/decider';
 import type { FleetView } from '../search/fleet';
-import { largestMemoryBytes } from '../search/holders';
+import { largestMemoryBytes } from '../search/large-enough';
 import type { Request } from '../search/request';
 import type { Sizing, Start } from './ask';
 

@@ -3,7 +3,7 @@ import { describeLimits } from '../ledger/amounts';
 import type { WaitReason } from '../queue/queue';
 import type { Candidate } from '../search/candidate';
 import type { FleetView } from '../search/fleet';
-import { holders } from '../search/holders';
+import { nodesLargeEnough } from '../search/large-enough';
 import { describeParts, totalOf } from '../search/judge';
 import { codesOf, describeGpus, summarise } from '../search/refusal';
 import type { Search } from '../search/search';
@@ -44,7 +44,7 @@ export function noRoomReason(fleet: FleetView, { judge: { request }, refused }: 
   const wanted = `${describeLimits(request.limits)}${request.gpu ? ` with ${describeGpus(request.gpu)}` : ''}`;
   const figures = { wanted: request.limits, refused: { ...refused } };
   const tally = `${count(fleet.size, 'node')}: ${summarise(refused)}`;
-  if (holders(fleet, request, 'all').next().done) {
+  if (nodesLargeEnough(fleet, request, 'all').next().done) {
     return { code: 'neverFits', message: `No node could hold ${wanted}, even when empty (${tally}).`, ...figures };
   }
   const reservable = codes.some((code) => RESERVABLE.has(code));

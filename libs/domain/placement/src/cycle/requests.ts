@@ -2,7 +2,7 @@ import { runtimesOf, type Resources, type RunTemplate } from '@berth/contracts';
 import type { View } from '@berth/decider';
 import { seniorityOf, type Seniority } from '../queue/seniority';
 import { runsOf } from '../runs/run';
-import { hasUntriedHolder, largestMemoryBytes } from '../search/holders';
+import { hasUntriedNode, largestMemoryBytes } from '../search/large-enough';
 import { Siblings, type Request } from '../search/request';
 import { fixedPortOf, limitsOf } from '../workloads/workload';
 import type { RunSpec, Start } from './ask';
@@ -50,7 +50,7 @@ export function leastRequest(
     siblings: NO_SIBLINGS,
     runtimes: runtimesOf(launch),
     port: fixedPortOf(launch),
-    shunned: [],
+    failedOn: [],
     familiarity: NO_SUCCESSES,
   };
 }
@@ -68,6 +68,6 @@ function retryRequest({ fleet, state }: PlanView, { profile, sizing }: RunSpec, 
   const wantedBytes = Math.min(grownBytes(sizing, killedAtBytes), bounds?.maxMemoryBytes ?? Infinity);
   const grows = wantedBytes > first.limits.memoryBytes;
   const limits = grows ? { ...first.limits, memoryBytes: largestMemoryBytes(fleet, first, wantedBytes) } : first.limits;
-  const request = { ...first, limits, shunned: failedOn };
-  return hasUntriedHolder(fleet, request) ? request : { ...request, shunned: [] };
+  const request = { ...first, limits, failedOn };
+  return hasUntriedNode(fleet, request) ? request : { ...request, failedOn: [] };
 }

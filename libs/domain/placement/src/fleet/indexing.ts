@@ -3,7 +3,7 @@ import { wake, wakeAt } from '../queue/wakeups';
 import { sameJson } from '../same-json';
 import { roomOf, WHOLE_GPU, type Candidate, type Traits } from '../search/candidate';
 import { updateBookings, updateIndex } from '../search/fleet';
-import { isNewSort } from '../search/holders';
+import { isNewNodeType } from '../search/large-enough';
 import { reputationScore } from '../search/scores';
 import type { Moment, State } from '../state';
 import { availabilityOf, type Node } from './node';
@@ -89,6 +89,6 @@ export function reindex(state: State, node: Node, moment: Moment, changed?: 'boo
   }
   if (before && (before.traits.key !== candidate.traits.key || !sameJson(before.usable, candidate.usable)))
     wake(state, { on: 'node' }, moment);
-  if (isNewSort(state.fleet, candidate)) wake(state, { on: 'configuration' }, moment);
+  if (isNewNodeType(state.fleet, candidate)) wake(state, { on: 'configuration' }, moment);
   updateIndex(state.fleet, node.id, candidate);
 }

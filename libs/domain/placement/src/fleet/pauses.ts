@@ -1,5 +1,5 @@
 import { MINUTE_MS, ranOutOfMemory, SECOND_MS, type LogEvent } from '@berth/contracts';
-import { addHold } from '../ledger/holds';
+import { addHold } from '../ledger/evolve-holds';
 import { endingOf } from '../runs/ending';
 import { runOn } from '../runs/run';
 import type { State } from '../state';

@@ -1,5 +1,5 @@
 import type { LogEvent } from '@berth/contracts';
-import { addReservation } from '../ledger/holds';
+import { addReservation } from '../ledger/evolve-holds';
 import type { State } from '../state';
 import { workloadKey } from '../workloads/workload';
 import { keysOf } from './classes';

@@ -49,7 +49,7 @@ export type Wakeup =
   | { on: 'room' }
   /** A node has changed its status, labels or size. That wakes every schedulable class, whose reason may have changed. */
   | { on: 'node' }
-  /** There is a new sort of node, or a changed profile or policy, which wakes the unschedulable classes too. */
+  /** There is a new type of node, or a changed profile or policy, which wakes the unschedulable classes too. */
   | { on: 'configuration' };
 
 export function newQueue(): Queue {

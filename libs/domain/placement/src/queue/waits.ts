@@ -1,4 +1,4 @@
-import { endReservation } from '../ledger/holds';
+import { endReservation } from '../ledger/evolve-holds';
 import type { Moment, State } from '../state';
 import type { Workload } from '../workloads/workload';
 import { reviewClass } from './groups';

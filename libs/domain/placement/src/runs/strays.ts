@@ -2,7 +2,7 @@ import type { View } from '@berth/decider';
 import type { Plan } from '../cycle/plan';
 import type { Node } from '../fleet/node';
 import { withRun, type Candidate } from '../search/candidate';
-import type { Gaps } from '../workloads/kind';
+import type { MissingIndexes } from '../workloads/kind';
 import { kindOf } from '../workloads/kinds';
 import { workloadOf } from '../workloads/workload';
 import { aboutRun, runsOf, type Run } from './run';
@@ -16,7 +16,7 @@ function fits({ free, devices }: Candidate): boolean {
  * the strays that nothing has replaced, and stops the others. One of these serves all the nodes of a pass.
  */
 export class Strays {
-  private readonly gaps = new Map<string, Gaps>();
+  private readonly missing = new Map<string, MissingIndexes>();
 
   constructor(private readonly plan: Plan) {}
 
@@ -27,8 +27,8 @@ export class Strays {
       if (plan.full) return;
       const candidate = plan.fleet.get(node.id);
       if (run.stop || !candidate) continue;
-      const gaps = this.gapsFor(run);
-      if (gaps?.has(run.index) && fits(withRun(candidate, run.booked)) && plan.accountsAllow(run, 1)) {
+      const missing = this.missingFor(run);
+      if (missing?.has(run.index) && fits(withRun(candidate, run.booked)) && plan.accountsAllow(run, 1)) {
         const message = `${node.id} came back before the run was replaced, so it is kept.`;
         plan.add({
           type: 'berth.run.reinstated',
@@ -36,18 +36,18 @@ export class Strays {
         });
         plan.book(candidate, run.booked, run);
         plan.postpone(run);
-        gaps.fill(run.index);
+        missing.fill(run.index);
       } else {
         plan.stop(run, { code: 'stray', message: `${node.id} came back, but the run is no longer wanted.` });
       }
     }
   }
 
-  private gapsFor(run: View<Run>): Gaps | undefined {
+  private missingFor(run: View<Run>): MissingIndexes | undefined {
     const workload = workloadOf(this.plan.state, run);
     if (!workload || workload.deleted) return undefined;
-    const gaps = this.gaps.get(workload.key) ?? kindOf(workload).gapsOf(this.plan.state, workload);
-    this.gaps.set(workload.key, gaps);
-    return gaps;
+    const missing = this.missing.get(workload.key) ?? kindOf(workload).missingIndexesOf(this.plan.state, workload);
+    this.missing.set(workload.key, missing);
+    return missing;
   }
 }

@@ -81,16 +81,16 @@ const isNotPaused: Filter<Candidate> = ({ paused }) => (paused ? { code: 'failin
 const isNotReserved: Filter<Candidate> = ({ reservedFor }, { seniority }) =>
   reservedFor && bySeniority(reservedFor, seniority) < 0 ? { code: 'reserved', holder: reservedFor.key } : undefined;
 
-const isNotShunned: Filter<Candidate> = ({ id }, { shunned }) =>
-  shunned.includes(id) ? { code: 'failedHere' } : undefined;
+const hasNotFailedHere: Filter<Candidate> = ({ id }, { failedOn }) =>
+  failedOn.includes(id) ? { code: 'failedHere' } : undefined;
 
 const suitsAnExtra: Filter<Candidate> = (node, { refuseExtra }) => refuseExtra?.(node);
 
 /* Filters come in three lists by what they look at, so that one check can refuse a whole pool or branch. */
 
 /** Whether such nodes could ever take the request, were they ready. */
-export const refuseSort = firstRefusal([hasLabels, hasRuntime, hasGpuModel]);
-export const refuseTraits = firstRefusal([isReady, refuseSort]);
+export const refuseNodeType = firstRefusal([hasLabels, hasRuntime, hasGpuModel]);
+export const refuseTraits = firstRefusal([isReady, refuseNodeType]);
 export const refuseRoom = firstRefusal([hasCpu, hasMemory, hasGpus]);
 const refuseOwn = firstRefusal([
   hasSuitableDevices,
@@ -99,7 +99,7 @@ const refuseOwn = firstRefusal([
   isNotOnTrial,
   isNotPaused,
   isNotReserved,
-  isNotShunned,
+  hasNotFailedHere,
   suitsAnExtra,
 ]);
 

@@ -16,7 +16,7 @@ export interface Request {
   port: number | undefined;
   maxPerNode: number | undefined;
   /** The nodes that this task has failed on. */
-  shunned: readonly string[];
+  failedOn: readonly string[];
   /** Earlier successes of the workload, by node. */
   familiarity: ReadonlyMap<string, number>;
   siblings: Siblings;

@@ -7,7 +7,7 @@ import type { Evolvers, Moment, State, StateView } from '../state';
 import type { Workload, WorkloadRef } from './workload';
 
 /** The indexes at which a workload lacks a run, as a pass fills them with runs that were thought lost. */
-export interface Gaps {
+export interface MissingIndexes {
   has(index: number): boolean;
   fill(index: number): void;
 }
@@ -32,7 +32,7 @@ export interface Kind<Own extends Workload> {
   specOf(state: StateView, workload: View<Own>): RunSpec;
   /** Roughly how many runs it still wants, and cheaper than `demand`. */
   runsLacking(workload: View<Own>): number;
-  gapsOf(state: StateView, workload: View<Own>): Gaps;
+  missingIndexesOf(state: StateView, workload: View<Own>): MissingIndexes;
   /** Whether it may fare otherwise than a workload of the same template, and so is an equivalence class by itself. */
   queuesAlone(workload: View<Own>): boolean;
   /** Splits an equivalence class by a size that the template does not show. */

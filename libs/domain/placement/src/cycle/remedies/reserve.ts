@@ -3,7 +3,7 @@ import { bySeniority, type Seniority } from '../../queue/seniority';
 import { runsOf } from '../../runs/run';
 import { withoutRun, type Candidate } from '../../search/candidate';
 import { refuseNode } from '../../search/filters';
-import { holders, isAttainable } from '../../search/holders';
+import { nodesLargeEnough, isAttainable } from '../../search/large-enough';
 import type { Request } from '../../search/request';
 import { headroomScore } from '../../search/scores';
 import type { StateView } from '../../state';
@@ -51,7 +51,7 @@ function reserveNode({ workload, progressed, shortage: { reason, request } }: Sh
 function mightReserve({ request, unreserved }: LeastAsk, { fleet, state, nowMs }: PlanView): Seniority | undefined {
   if (!unreserved || nowMs - unreserved.sinceMs < state.policy.placement.reserveAfterMs) return undefined;
   const least = { ...request, seniority: unreserved.senior };
-  for (const node of holders(fleet, least, 'ready')) {
+  for (const node of nodesLargeEnough(fleet, least, 'ready')) {
     if (isOpenTo(node, least.seniority) && isAttainable(node, least) && fitsInTime(state, node, least))
       return least.seniority;
   }
@@ -65,7 +65,7 @@ function isOpenTo({ reservedFor }: Candidate, seniority: Seniority): boolean {
 
 function nodeToReserve({ fleet, state }: PlanView, request: Request): Candidate | undefined {
   let best: Candidate | undefined;
-  for (const node of holders(fleet, request, 'ready')) {
+  for (const node of nodesLargeEnough(fleet, request, 'ready')) {
     if (!isOpenTo(node, request.seniority) || !isAttainable(node, request)) continue;
     if (best && headroomScore(node) <= headroomScore(best)) continue;
     if (fitsInTime(state, node, request)) best = node;

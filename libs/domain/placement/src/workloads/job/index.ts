@@ -31,7 +31,7 @@ export const jobKind: Kind<Job> = {
   demand: demandOf,
   specOf,
   runsLacking: ({ retries, spec, nextIndex }) => retries.size + Math.max(0, spec.tasks - nextIndex),
-  gapsOf: (_, { retries }) => {
+  missingIndexesOf: (_, { retries }) => {
     const filled = new Set<number>();
     return { has: (index) => retries.has(index) && !filled.has(index), fill: (index) => filled.add(index) };
   },

@@ -9,7 +9,7 @@ import type { Moment, State } from '../../state';
 import { admit, retire } from '../lifecycle';
 import { workloadKey } from '../workload';
 import { isProven, serviceOf, wantedRevision, type Service } from './service';
-import { fillVacancy, keepVacancy, openVacancies, trimVacancies } from './vacancies';
+import { advanceVacancies, fillVacancy, keepVacancy, trimVacancies } from './vacancies';
 
 /** A replica that stayed up for this many times the longest back-off starts again with the shortest. */
 const FORGIVEN_AFTER_BACKOFFS = 2;
@@ -72,7 +72,7 @@ function revise(state: State, service: Service, { template }: ServiceSpec, momen
 
 function endBackoffs(state: State, service: Service, moment: Moment): void {
   for (const replica of service.replicas.values()) Object.assign(replica, { crashes: 0, notBeforeMs: 0 });
-  openVacancies(state, service, moment);
+  advanceVacancies(state, service, moment);
 }
 
 export function evolveDeleted(state: State, event: LogEvent<'berth.service.deleted'>): void {

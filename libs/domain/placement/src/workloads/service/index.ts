@@ -35,7 +35,7 @@ export const serviceKind: Kind<Service> = {
   demand: demandOf,
   specOf,
   runsLacking: ({ spec, runs }) => Math.max(1, spec.replicas - runs.size),
-  gapsOf: (state, { spec, runs }) => {
+  missingIndexesOf: (state, { spec, runs }) => {
     const served = new Set(runsOf(state, runs).flatMap(({ stop, index }) => (stop ? [] : index)));
     return { has: (index) => !served.has(index) && served.size < spec.replicas, fill: (index) => served.add(index) };
   },

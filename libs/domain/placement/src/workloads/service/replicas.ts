@@ -55,15 +55,15 @@ export function compareReplicas(
   for (const [index, runs] of byIndex) {
     const current = runs.find((run) => !outdated.has(run));
     const settled = current && (current === runs[0] || isProven(state, current, nowMs));
-    const cover = settled ? undefined : runs[0];
+    const stillServing = settled ? undefined : runs[0];
     for (const run of runs) {
-      if (run !== current && run !== cover)
+      if (run !== current && run !== stillServing)
         changes.stops.push({ run, reason: outdated.get(run) ?? duplicateReason(index) });
     }
-    const why = cover && outdated.get(cover);
+    const why = stillServing && outdated.get(stillServing);
     if (current ? !isProven(state, current, nowMs) : isBackingOff(index)) changes.unsettled += 1;
-    else if (!current && cover && why)
-      due.push({ run: cover, reason: why, start: startOf(index, `The replacement of replica ${index}`) });
+    else if (!current && stillServing && why)
+      due.push({ run: stillServing, reason: why, start: startOf(index, `The replacement of replica ${index}`) });
   }
 
   const backingOff = [...service.replicas.keys()].filter((index) => !byIndex.has(index) && isBackingOff(index)).length;

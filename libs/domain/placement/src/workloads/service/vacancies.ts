@@ -1,5 +1,5 @@
 import { MINUTE_MS } from '@berth/contracts';
-import { addHold, endHold } from '../../ledger/holds';
+import { addHold, endHold } from '../../ledger/evolve-holds';
 import type { Run } from '../../runs/run';
 import type { Moment, State } from '../../state';
 import type { Service } from './service';
@@ -21,10 +21,10 @@ function holdId(service: Service, index: number): string {
 /** Call it for a run that has ended, once its back-off has been set. */
 export function keepVacancy(state: State, service: Service, run: Run, moment: Moment): void {
   const { attempts = 0, crashes = 0, notBeforeMs = 0 } = service.replicas.get(run.index) ?? {};
-  const madeWay = run.stop?.reason.stopsFirst === true;
+  const stoppedFirst = run.stop?.reason.stopsFirst === true;
   const isReplaced = attempts > run.attempt && service.runs.size >= service.spec.replicas;
   const isMissed = !run.stop && run.startedAtMs !== undefined && !isReplaced;
-  if (service.deleted || crashes > MAX_CRASHES || !(madeWay || isMissed)) return;
+  if (service.deleted || crashes > MAX_CRASHES || !(stoppedFirst || isMissed)) return;
 
   const fromMs = Math.max(notBeforeMs, moment.timeMs);
   const span = { fromMs, untilMs: fromMs + CLAIM_WITHIN_MS };
@@ -48,7 +48,7 @@ export function fillVacancy(state: State, service: Service, run: Run, moment: Mo
 }
 
 /** For when a service's back-offs are cut short: it may use its room at once. */
-export function openVacancies(state: State, service: Service, moment: Moment): void {
+export function advanceVacancies(state: State, service: Service, moment: Moment): void {
   for (const index of service.vacancies) {
     const id = holdId(service, index);
     const hold = state.holds.get(id);

@@ -4,8 +4,8 @@ import { firstRequest } from '../../../cycle/requests';
 import type { Turns } from '../../../cycle/turn';
 import { openRunsIn, slotAccount } from '../../../ledger/accounts';
 import { freeGpuMillis, WHOLE_GPU, type Candidate } from '../../../search/candidate';
-import { refuseSort, refuseNode, refuseRoom } from '../../../search/filters';
-import { holders } from '../../../search/holders';
+import { refuseNodeType, refuseNode, refuseRoom } from '../../../search/filters';
+import { nodesLargeEnough } from '../../../search/large-enough';
 import type { Request } from '../../../search/request';
 import { kindOf } from '../../kinds';
 
@@ -28,7 +28,7 @@ export function waitingRequests(plan: PlanView, turns: Turns): Request[] {
 
 /** Whether waiting work could use the node, if enough of what runs there were to end. */
 export function isWanted(node: Candidate, waiting: readonly Request[]): boolean {
-  return waiting.some((request) => !refuseSort(node.traits, request) && !refuseRoom(node.usable, request));
+  return waiting.some((request) => !refuseNodeType(node.traits, request) && !refuseRoom(node.usable, request));
 }
 
 /** The booked share of whichever of the node's resources is fullest, among those that the request uses. */
@@ -48,7 +48,7 @@ export function clusterFor(
 ): Cluster {
   const loads: number[] = [];
   let room = 0;
-  for (const node of holders(fleet, request, 'ready')) {
+  for (const node of nodesLargeEnough(fleet, request, 'ready')) {
     if (!refuseNode(node, request)) room += extrasOn(node);
     if (loads.push(loadOf(node, request)) === SAMPLE_NODES) break;
   }

@@ -1,6 +1,6 @@
 import { canonicalJson } from '../same-json';
 import type { Candidate } from './candidate';
-import { refuseSort, refuseRoom } from './filters';
+import { refuseNodeType, refuseRoom } from './filters';
 import type { FleetView, FleetIndex, Pool } from './fleet';
 import { suits } from './gpus';
 import type { Request } from './request';
@@ -10,12 +10,12 @@ import type { Branch } from './tree';
 
 function suitablePools(fleet: FleetView, request: Request, among: 'ready' | 'all'): Pool[] {
   return [...fleet.pools()].filter(
-    ({ traits }) => (among === 'all' || traits.availability === 'ready') && !refuseSort(traits, request),
+    ({ traits }) => (among === 'all' || traits.availability === 'ready') && !refuseNodeType(traits, request),
   );
 }
 
 /** The nodes that could hold the request, found as they are asked for. */
-export function* holders(fleet: FleetView, request: Request, among: 'ready' | 'all'): Generator<Candidate> {
+export function* nodesLargeEnough(fleet: FleetView, request: Request, among: 'ready' | 'all'): Generator<Candidate> {
   const { gpu } = request;
   const pending: (Branch | undefined)[] = suitablePools(fleet, request, among).map(({ root }) => root);
   while (pending.length > 0) {
@@ -29,16 +29,16 @@ export function* holders(fleet: FleetView, request: Request, among: 'ready' | 'a
   }
 }
 
-function sortOf({ traits: { runtimes, labels }, devices }: Candidate): string {
+function nodeTypeOf({ traits: { runtimes, labels }, devices }: Candidate): string {
   return canonicalJson([runtimes, labels, devices.map(({ model, memoryBytes }) => [model, memoryBytes])]);
 }
 
 function isAlike(a: Candidate, b: Candidate): boolean {
-  return (a.traits === b.traits && a.devices.length + b.devices.length === 0) || sortOf(a) === sortOf(b);
+  return (a.traits === b.traits && a.devices.length + b.devices.length === 0) || nodeTypeOf(a) === nodeTypeOf(b);
 }
 
 /** Whether a node might hold something that none in the index could. It is compared with few, so it may err on that side. */
-export function isNewSort({ candidates, pools }: FleetIndex, node: Candidate): boolean {
+export function isNewNodeType({ candidates, pools }: FleetIndex, node: Candidate): boolean {
   if (node.traits.runtimes.length === 0) return false;
   const before = candidates.get(node.id);
   let branch = pools.get(node.traits.key)?.root;
@@ -54,9 +54,9 @@ export function isAttainable({ attainable }: Candidate, { limits }: Request): bo
 }
 
 /** Whether a ready node that the task has not failed on is worth waiting for. */
-export function hasUntriedHolder(fleet: FleetView, request: Request): boolean {
-  for (const node of holders(fleet, request, 'ready')) {
-    if (!request.shunned.includes(node.id) && isAttainable(node, request)) return true;
+export function hasUntriedNode(fleet: FleetView, request: Request): boolean {
+  for (const node of nodesLargeEnough(fleet, request, 'ready')) {
+    if (!request.failedOn.includes(node.id) && isAttainable(node, request)) return true;
   }
   return false;
 }
@@ -65,7 +65,7 @@ export function hasUntriedHolder(fleet: FleetView, request: Request): boolean {
 export function largestMemoryBytes(fleet: FleetView, request: Request, wantedBytes: number): number {
   let largestBytes = request.limits.memoryBytes;
   const ceilingBytes = Math.max(...suitablePools(fleet, request, 'ready').map(({ root }) => root.usable.memoryBytes));
-  for (const { attainable } of holders(fleet, request, 'ready')) {
+  for (const { attainable } of nodesLargeEnough(fleet, request, 'ready')) {
     if (attainable.cpuMillis >= request.limits.cpuMillis) largestBytes = Math.max(largestBytes, attainable.memoryBytes);
     if (largestBytes >= Math.min(wantedBytes, ceilingBytes)) break;
   }
