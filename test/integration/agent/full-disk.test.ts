@@ -94,3 +94,9 @@ it('does not fill a small disk with the output that it keeps', async (test) => {
   const end = await bench.ask('readOutput', { runId: 'd', stream: 'stderr', offset: 1_499_999 });
   expect(end).toMatchObject({ next: 1_500_000, ended: true });
 });
+
+it('goes on when its own log is on a full disk', async () => {
+  const bench = new Bench();
+  await bench.spawn({ under: ['sh', '-c', 'exec "$0" "$@" 2> /dev/full'] });
+  expect(await bench.run('r', ['true'])).toMatchObject({ result: 'succeeded' });
+});

@@ -1,6 +1,6 @@
 import { InputError, quoteValue } from '@berth/contracts';
 import type { LoggerService } from '@nestjs/common';
-import { pino, type Logger } from 'pino';
+import { pino, type DestinationStream, type Logger } from 'pino';
 
 export type { Logger };
 
@@ -15,7 +15,23 @@ function chosenLevel(): string {
 
 /** JSON lines on standard error, from the level in `BERTH_LOG_LEVEL` up. */
 export function createLogger(name: string): Logger {
-  return pino({ name, level: chosenLevel() }, pino.destination({ fd: 2, sync: true }));
+  return pino({ name, level: chosenLevel() }, standardError());
+}
+
+/** Drops a line that cannot be written, as on a full disk, since a throw would break whatever was being logged. */
+function standardError(): DestinationStream {
+  const open = (): DestinationStream => pino.destination({ fd: 2, sync: true });
+  let stream = open();
+  return {
+    write(line) {
+      try {
+        stream.write(line);
+      } catch {
+        // The stream that failed would keep every line that it could not write.
+        stream = open();
+      }
+    },
+  };
 }
 
 /** Nest's own messages, with its start-up chatter at the debug level. */
