@@ -1,4 +1,4 @@
-import type { LogEvent, Reason } from '@berth/contracts';
+import type { LogEvent, Reason, RunTemplate } from '@berth/contracts';
 import type { Touched, View } from '@berth/decider';
 import type { Demand, RunSpec } from '../cycle/ask';
 import type { PlanView } from '../cycle/plan';
@@ -40,6 +40,8 @@ export interface Kind<Own extends Workload> {
 
   /** The unfinished workloads that a person may mean by a name or an id, oldest first. */
   named(state: StateView, name: string): View<Own>[];
+  /** An earlier template that it may yet go back to. */
+  fallbackOf?(state: StateView, workload: View<Own>, nowMs: number): View<RunTemplate> | undefined;
   /** Why it is not as it was applied, although nothing of it waits. */
   whyHalted?(workload: View<Own>): Reason | undefined;
   /** The workload whose item in the lists is changed by one of this kind's own events. */

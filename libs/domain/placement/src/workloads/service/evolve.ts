@@ -8,7 +8,7 @@ import { sameJson } from '../../same-json';
 import type { Moment, State } from '../../state';
 import { admit, retire } from '../lifecycle';
 import { workloadKey } from '../workload';
-import { isProven, serviceOf, wantedRevision, type Service } from './service';
+import { isProven, isRolling, serviceOf, wantedRevision, type Service } from './service';
 import { advanceVacancies, fillVacancy, keepVacancy, trimVacancies } from './vacancies';
 
 /** A replica that stayed up for this many times the longest back-off starts again with the shortest. */
@@ -151,11 +151,4 @@ function backOff(state: State, service: Service, run: Run, moment: Moment): void
   replica.crashes = upMs >= FORGIVEN_AFTER_BACKOFFS * maxRestartBackoffMs ? 1 : replica.crashes + 1;
   replica.notBeforeMs = moment.timeMs + Math.min(restartBackoffMs * 2 ** (replica.crashes - 1), maxRestartBackoffMs);
   wakeAt(state, { on: 'workload', key: service.key }, String(run.index), replica.notBeforeMs, moment);
-}
-
-/** A roll is under way until the old runs are gone and a new one has stayed up. */
-function isRolling(state: State, service: Service, nowMs: number): boolean {
-  const runs = runsOf(state, service.runs);
-  if (runs.some((run) => run.revision !== service.revision && !run.stop)) return true;
-  return !service.proven && !runs.some((run) => run.revision === service.revision && isProven(state, run, nowMs));
 }

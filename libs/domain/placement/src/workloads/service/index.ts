@@ -11,7 +11,7 @@ import {
   runReinstated,
   runStarted,
 } from './evolve';
-import { serviceOf, type Service } from './service';
+import { fallbackOf, serviceOf, type Service } from './service';
 import { serviceChangedBy, touchService } from './view';
 
 /** A service keeps a number of replicas running, and rolls them to each new revision. */
@@ -43,6 +43,7 @@ export const serviceKind: Kind<Service> = {
   queuesAlone: ({ roll, otherRevisionRuns }) => otherRevisionRuns > 0 || roll?.halted !== undefined,
 
   named: (state, name) => [serviceOf(state, name) ?? []].flat(),
+  fallbackOf,
   whyHalted: ({ roll }) => roll?.halted,
   changedBy: serviceChangedBy,
   touch: touchService,

@@ -1,6 +1,6 @@
 import type { ReasonOf, RunTemplate, ServiceSpec } from '@berth/contracts';
 import type { View } from '@berth/decider';
-import type { Run } from '../../runs/run';
+import { runsOf, type Run } from '../../runs/run';
 import type { State, StateView } from '../../state';
 import { workloadKey, type Workload } from '../workload';
 
@@ -53,4 +53,19 @@ export function wantedRevision({ roll, revision, spec }: View<Service>): View<Re
 /** Whether a run has been up for long enough that a roll may rely on it. */
 export function isProven(state: StateView, { startedAtMs }: View<Run>, nowMs: number): boolean {
   return startedAtMs !== undefined && nowMs >= startedAtMs + state.policy.placement.provenAfterMs;
+}
+
+/** A roll is under way until the old runs are gone and a new one has stayed up. */
+export function isRolling(state: StateView, service: View<Service>, nowMs: number): boolean {
+  const runs = runsOf(state, service.runs);
+  if (runs.some((run) => run.revision !== service.revision && !run.stop)) return true;
+  return !service.proven && !runs.some((run) => run.revision === service.revision && isProven(state, run, nowMs));
+}
+
+/** What a roll would go back to, for as long as it has stopped or still may. */
+export function fallbackOf(state: StateView, service: View<Service>, nowMs: number): View<RunTemplate> | undefined {
+  const { roll } = service;
+  if (!roll) return undefined;
+  const hasFailed = roll.halted !== undefined || roll.failures >= state.policy.placement.haltAfter;
+  return hasFailed || isRolling(state, service, nowMs) ? roll.from.template : undefined;
 }
