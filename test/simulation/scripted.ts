@@ -33,6 +33,9 @@ function smallFleet(): FoldableEvent[] {
   log.append(asked('uncordoned', 'n2'), asked('drain-requested', 'n1', { deadlineMs: 60_000 }));
   startAll(log.at('10s'));
   log.append(asked('uncordoned', 'n1')).decide();
+  log
+    .append(...['n1', 'n2'].map((id) => nodeReported(id, { unfit: 'Its disk is full.' })), jobSubmitted('last'))
+    .decide();
 
   return log.history;
 }

@@ -9,6 +9,7 @@ export const statuses = {
     'lost',
     'ahead',
     'returning',
+    'unfit',
     'cordoned',
     'draining',
     'drained',

@@ -48,7 +48,8 @@ export const nodeView = z.object({
     .enum(statuses.nodes)
     .describe(
       '`ahead`: it has seen events that the log lacks, and takes no work until `berth log reidentify`. ' +
-        '`returning`: it was lost, and takes no work until its stray runs have stopped. `observing`: it has no runtime.',
+        '`returning`: it was lost, and takes no work until its stray runs have stopped. `observing`: it has no runtime. ' +
+        '`unfit`: its agent says that it can take no new work for now.',
     ),
   hostname: z.string().optional(),
   labels,
@@ -62,7 +63,7 @@ export const nodeView = z.object({
     z.object({ override: z.enum(['force', 'avoid']), workload: z.string().optional(), until: time.optional() }),
   ),
   blockedBy: z.array(z.string()).optional().describe('While it drains: the first of the runs that are still on it.'),
-  reason: reason.optional().describe('While it is ahead of the log: what to do.'),
+  reason: reason.optional().describe('While it is ahead of the log or unfit: why.'),
   /** The API adds this from the reputation service's own read model. */
   reputation: reputationView.optional(),
 });

@@ -49,14 +49,14 @@ it('keeps its records on a disk that stays full, takes no work and says so, unti
   const disk = smallDisk(test);
   const bench = benchOn(disk);
   const port = await choosePort(LOOPBACK);
-  await bench.spawn({}, ['--port', String(port), '--label', 'a=b']);
+  await bench.spawn({}, ['--port', String(port)]);
   const offer = () => bench.sent('node.telemetry').at(-1).data;
   const readiness = () => fetch(`http://${LOOPBACK}:${port}/readyz`);
   bench.assign('r', shell('echo; until [ -e go ]; do sleep 0.02; done; exit 7'));
   await bench.report('run.started', 'r');
 
   spawnSync('sh', ['-c', 'cat /dev/zero > big'], { cwd: disk });
-  await expect.poll(offer).toMatchObject({ runtimes: [], labels: { a: 'b', 'berth/short-of': 'disk' } });
+  await expect.poll(offer).toMatchObject({ unfit: expect.stringMatching(/disk .* free, and needs/) });
   const refusal = await readiness();
   expect([refusal.status, await refusal.text()]).toEqual([503, expect.stringMatching(/disk .* free, and needs/)]);
   expect(bench.agent.output.stderr).toContain('The node takes no work');
@@ -72,11 +72,10 @@ it('keeps its records on a disk that stays full, takes no work and says so, unti
   await bench.start();
   await bench.sync({ position: bench.position, logged: ['r', 'late'] });
   expect(await bench.held()).toEqual({});
-  expect(offer().runtimes).toEqual([]);
+  expect(offer().unfit).toBeDefined();
 
   rmSync(join(disk, 'big'));
-  await expect.poll(() => offer().runtimes).toEqual(['process']);
-  expect(offer().labels).toBeUndefined();
+  await expect.poll(() => offer().unfit).toBeUndefined();
   expect(readdirSync(join(bench.stateDir, 'reserve'))).toHaveLength(16);
   expect(await bench.run('next', ['true'])).toMatchObject({ result: 'succeeded' });
 });

@@ -1,5 +1,5 @@
 import { cpus, freemem, hostname, totalmem } from 'node:os';
-import { GiB, limits, MiB, type Labels, type Resources, type Telemetry } from '@berth/contracts';
+import { GiB, MiB, type Resources, type Telemetry } from '@berth/contracts';
 import type { AgentOptions } from '../options';
 import type { Runtimes } from '../runtimes/runtimes';
 import type { Disk } from '../state/disk';
@@ -30,12 +30,11 @@ export class Machine {
       memoryBytes = offeredMemoryBytes(allowed.memoryBytes),
       labels,
     } = this.options;
-    const short = this.disk.shortage !== undefined;
     return {
       capacity: { cpuMillis, memoryBytes, gpus: runtimes.gpus.length > 0 ? runtimes.gpus : undefined },
-      // Placement gives nothing to a node that offers no runtime, and leaves its runs alone.
-      runtimes: short ? [] : runtimes.offered,
-      labels: short ? withShortageLabel(labels) : labels,
+      runtimes: runtimes.offered,
+      unfit: this.disk.shortage,
+      labels,
       hostname: hostname() || undefined,
       usage: this.usage(),
       temperatureC: this.thermometer.read(),
@@ -50,11 +49,6 @@ export class Machine {
     const busyShare = Math.max(0, 1 - (now.idleMs - before.idleMs) / (now.totalMs - before.totalMs));
     return { cpuMillis: Math.round(busyShare * now.count * 1000), memoryBytes: totalmem() - freemem() };
   }
-}
-
-/** Telemetry with too many labels would be refused whole. */
-function withShortageLabel(labels: Labels = {}): Labels {
-  return Object.keys(labels).length < limits.labels ? { ...labels, 'berth/short-of': 'disk' } : labels;
 }
 
 function offeredMemoryBytes(totalBytes: number): number {

@@ -9,6 +9,7 @@ const STATUSES: Record<Exclude<Tone, 'plain'>, string[]> = {
     'suspect',
     'ahead',
     'returning',
+    'unfit',
     'cordoned',
     'draining',
     'probation',

@@ -67,11 +67,12 @@ export class TelemetryLoop {
 }
 
 function differsMaterially(before: Telemetry, now: Telemetry): boolean {
-  const offer = ({ capacity, runtimes, labels, hostname }: Telemetry): unknown => [
+  const offer = ({ capacity, runtimes, labels, hostname, unfit }: Telemetry): unknown => [
     capacity,
     runtimes,
     labels,
     hostname,
+    unfit === undefined,
   ];
   const moved = (figure: (telemetry: Telemetry) => number | undefined, step: number): boolean =>
     Math.abs((figure(now) ?? NaN) - (figure(before) ?? NaN)) > step;

@@ -9,6 +9,7 @@ export const refusalCodes = [
   'suspect',
   'cordoned',
   'quarantined',
+  'unfit',
   'labelMismatch',
   'noRuntime',
   'noSuchGpu',

@@ -30,6 +30,8 @@ export const telemetry = z.object({
     .max(16)
     .transform((names) => names.filter((name) => runtime.safeParse(name).success))
     .pipe(z.array(runtime)),
+  /** Why the node can take no new work for now, such as a full disk. Its runs go on. */
+  unfit: optional(message),
   labels: optional(labels),
   hostname: optional(identifier),
   usage: optional(resources),

@@ -7,6 +7,7 @@ const STATUSES = [
   'lost',
   'ahead',
   'quarantined',
+  'unfit',
   'halted',
   'suspect',
   'restarting',
@@ -39,6 +40,7 @@ function troubleOf({ status, runs, reputation, reason }: NodeView): [ConcernStat
     case 'suspect':
       return [status, 'It has gone silent, and gets no new work.'];
     case 'ahead':
+    case 'unfit':
       return [status, reason?.message ?? ''];
     case 'returning':
       return [status, 'It was lost, and takes no work until its stray runs have stopped.'];

@@ -18,6 +18,7 @@ const URGENCY: NodeView['status'][] = [
   'lost',
   'ahead',
   'quarantined',
+  'unfit',
   'suspect',
   'returning',
   'draining',

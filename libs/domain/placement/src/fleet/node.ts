@@ -6,7 +6,7 @@ import type { Seniority } from '../queue/seniority';
 /* This folder keeps the nodes: what each one offers, whether it may get work, and its entry in the search's index. */
 
 export type Availability =
-  'ready' | 'suspect' | 'lost' | 'ahead' | 'returning' | 'cordoned' | 'quarantined' | 'observing';
+  'ready' | 'suspect' | 'lost' | 'ahead' | 'returning' | 'cordoned' | 'quarantined' | 'unfit' | 'observing';
 
 export interface Override {
   override: 'force' | 'avoid';
@@ -66,5 +66,6 @@ export function availabilityOf(node: View<Node>): Availability {
   if (node.strays.size > 0) return 'returning';
   if (node.cordoned) return 'cordoned';
   if (node.reputation?.status === 'quarantined') return 'quarantined';
+  if (node.telemetry.unfit !== undefined) return 'unfit';
   return node.telemetry.runtimes.length === 0 ? 'observing' : 'ready';
 }

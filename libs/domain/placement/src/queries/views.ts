@@ -21,7 +21,7 @@ import { LISTED_MS, timeOf } from './listing';
 const MAX_BLOCKERS = 10;
 
 function nodeView(node: Node): NodeView {
-  const { hostname, labels = {}, runtimes, capacity, usage, temperatureC } = node.telemetry;
+  const { hostname, labels = {}, runtimes, capacity, usage, temperatureC, unfit } = node.telemetry;
   const { cpuMillis, memoryBytes, gpuMillis } = node.booked;
   const availability = availabilityOf(node);
   const drainStatus = node.drain && (node.drain.done ? 'drained' : 'draining');
@@ -42,7 +42,7 @@ function nodeView(node: Node): NodeView {
       until: timeOf(untilMs),
     })),
     blockedBy: drainStatus === 'draining' ? [...node.runs, ...node.strays].slice(0, MAX_BLOCKERS) : undefined,
-    reason: node.ahead && aheadReason(node.id),
+    reason: node.ahead ? aheadReason(node.id) : unfit === undefined ? undefined : { code: 'unfit', message: unfit },
   };
 }
 

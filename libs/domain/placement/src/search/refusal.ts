@@ -44,6 +44,7 @@ const SUMMARIES: Record<RefusalCode, string> = {
   suspect: 'suspect',
   cordoned: 'cordoned',
   quarantined: 'quarantined',
+  unfit: 'unfit for new work',
   labelMismatch: 'without the labels',
   noRuntime: 'without the runtime',
   noSuchGpu: 'without such a GPU',
