@@ -58,7 +58,7 @@ export class Servers {
     }
   }
 
-  async startNats(count = 1): Promise<void> {
+  async startNats(count = 1, settings = natsSettings): Promise<void> {
     const { nats: command } = await this.programs();
     const routes = [];
     while (routes.length < count) routes.push(`nats://${LOOPBACK}:${await this.freePort()}`);
@@ -66,7 +66,7 @@ export class Servers {
       const [name, port] = [`nats-${index}`, await this.freePort()];
       const cwd = join(this.folder, name);
       mkdirSync(cwd);
-      writeFileSync(join(cwd, 'nats.conf'), natsSettings);
+      writeFileSync(join(cwd, 'nats.conf'), settings);
       const args = ['--config', 'nats.conf', '--name', name, '--addr', LOOPBACK, '--port', String(port)];
       if (count > 1) args.push('--cluster_name', 'berth', '--cluster', route, '--routes', routes.join());
       const part = this.add({ name, command, args, options: { cwd }, readyLine: /Server is ready/ });

@@ -22,6 +22,7 @@ import { PastModels } from './past/past-models';
 import { PastThreads } from './past/past-threads';
 import { PresentPlacement } from './present-placement';
 import { ReadModels } from './read-models';
+import { Readiness } from './readiness';
 import { Tokens } from './tokens';
 
 interface Connections {
@@ -51,7 +52,7 @@ interface Connections {
     OutputController,
     ReportsController,
   ],
-  providers: [PastModels, ReadModels],
+  providers: [PastModels, Readiness, ReadModels],
 })
 class ApiModule {}
 

@@ -57,6 +57,9 @@ export class FailureDetector implements OnApplicationBootstrap, BeforeApplicatio
 
     const { follower } = this.runtime;
     if (this.clock.observations(follower.folded.state).length > 0) {
+      // A node whose reports NATS refuses is not silent.
+      const trouble = await this.connections.reportProbe.trouble();
+      if (trouble && trouble.code !== 'stalled') throw new Error(trouble.message);
       // A sign of life may be in the log and not yet folded.
       await follower.reach((await this.connections.log.head()).position, STALL_MS);
       const observations = this.clock.observations(follower.folded.state);

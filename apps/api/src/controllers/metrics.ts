@@ -8,6 +8,7 @@ import type { NatsConnection } from 'nats';
 import { clusterMetrics } from '../cluster-metrics';
 import { BUS, DATABASE } from '../connections';
 import { problemsSent } from '../http/problems';
+import { Readiness } from '../readiness';
 
 /** Well inside the 10 s that Prometheus waits by default. */
 const ANSWER_WITHIN_MS = 4000;
@@ -23,19 +24,23 @@ export class MetricsController {
   constructor(
     @Inject(DATABASE) private readonly database: Database,
     @Inject(BUS) private readonly bus: NatsConnection,
+    @Inject(Readiness) private readonly readiness: Readiness,
   ) {}
 
   @Get('/metrics')
   async metrics(@Res() reply: FastifyReply): Promise<void> {
-    const [stored, streamed, services] = await Promise.all([
+    const [stored, streamed, services, troubles] = await Promise.all([
       unlessAway(clusterMetrics(this.database)),
       unlessAway(this.streamMetrics()),
       this.serviceMetrics(),
+      this.readiness.troubles(),
     ]);
+    const busUp = !troubles.some(({ code }) => code === 'silent' || code === 'refused');
     const problems = counter('berth_api_problems_total', 'Errors that the API sent.', samplesBy('code', problemsSent));
     const { contentType, text } = await expose([
       gauge('berth_database_up', 'Whether PostgreSQL answered this scrape.', Number(stored !== undefined)),
-      gauge('berth_bus_up', 'Whether JetStream answered this scrape.', Number(streamed !== undefined)),
+      gauge('berth_bus_up', 'Whether JetStream stores reports.', Number(busUp)),
+      gauge('berth_ready', 'Whether work can go on, as /readyz says.', Number(troubles.length === 0)),
       ...(stored ?? []),
       ...(streamed ?? []),
       ...services,

@@ -1,3 +1,4 @@
+import { whenRevoked } from '@berth/bus';
 import type { NatsConnection, Subscription } from 'nats';
 import { refusedError } from './connect';
 import { Reconciler, type CursorStore } from './reconciler';
@@ -40,6 +41,7 @@ export async function keepLinked(bus: NatsConnection, context: LinkContext): Pro
       context.reporter.connect(bus);
       sync.run().catch(reject);
       signal.addEventListener('abort', () => resolve());
+      void whenRevoked(bus).then((error) => error && reject(refusedError(node, error)));
       void bus.closed().then((error) => (error ? reject(refusedError(node, error)) : resolve()));
     });
   } finally {

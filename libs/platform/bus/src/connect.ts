@@ -14,8 +14,8 @@ export interface BusOptions extends ConnectionOptions {
 }
 
 /**
- * Connects to any of the servers in a URL (see `parseBusUrl`), and reconnects for ever. The first attempt may fail,
- * unless the options say `waitOnFirstConnect`.
+ * Connects to any of the servers in a URL (see `parseBusUrl`), and reconnects for ever, even while its login is
+ * refused. The first attempt may fail, unless the options say `waitOnFirstConnect`.
  */
 export async function connectBus(url: string, { ca, ...options }: BusOptions = {}): Promise<NatsConnection> {
   const address = busAddressOf(url);
@@ -28,6 +28,7 @@ export async function connectBus(url: string, { ca, ...options }: BusOptions = {
       ...(user && (pass ? { user, pass } : { token: user })),
       ...(tls && { tls }),
       maxReconnectAttempts: -1,
+      ignoreAuthErrorAbort: true,
       reconnectTimeWait: RETRY_MS,
       timeout: HANDSHAKE_MS,
       pingInterval: 10_000,

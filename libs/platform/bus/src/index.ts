@@ -1,8 +1,12 @@
 export * from './ask-node';
 export * from './connect';
 export { explainRefusal } from './jetstream-refusals';
+export * from './heartbeat';
 export * from './message-body';
 export * from './sync-digest';
 export * from './publish';
+export * from './refusals';
+export * from './report-probe';
+export * from './stall';
 export * from './streams';
 export * from './replayer';

@@ -1,8 +1,14 @@
 import { isCommand, subjects, type CommandType, type DecisionType, type PublishedEvent } from '@berth/contracts';
-import { createInbox, headers, type Msg, type NatsConnection } from 'nats';
+import { createInbox, headers, type ApiError, type Msg, type NatsConnection } from 'nats';
 import { unlessReconnected } from './reconnects';
+import { dropOldDecisions, isStoreAtLimit } from './store-room';
 
 const ACKNOWLEDGED_WITHIN_MS = 10_000;
+
+interface Encoded {
+  decision: PublishedEvent<DecisionType>;
+  body: Uint8Array;
+}
 
 function encode(event: PublishedEvent): Uint8Array {
   return Buffer.from(JSON.stringify(event));
@@ -14,36 +20,53 @@ export function sendCommand(bus: NatsConnection, command: PublishedEvent<Command
 }
 
 /**
- * Publishes decisions in order, commands to their nodes as well, and resolves once the stream has them all. The
- * acknowledgements share one inbox, since a request of the client's own for each would cost more than deciding does.
+ * Publishes decisions in order, commands to their nodes as well, and resolves to their size in bytes once the stream has
+ * them all. In a store that is at its limit, old decisions give way.
  */
 export async function publishDecisions(
   bus: NatsConnection,
   decisions: readonly PublishedEvent<DecisionType>[],
-): Promise<void> {
-  if (decisions.length === 0) return;
+): Promise<number> {
+  // Every command goes first, since nodes are waiting for them.
+  let unstored = decisions.map((decision): Encoded => {
+    const body = encode(decision);
+    if (isCommand(decision)) sendCommand(bus, decision, body);
+    return { decision, body };
+  });
+  const sizeBytes = unstored.reduce((sum, { body }) => sum + body.length, 0);
+  while (unstored.length > 0) {
+    const { stored, refusal } = await store(bus, unstored);
+    unstored = unstored.slice(stored);
+    if (unstored.length > 0 && !(isStoreAtLimit(refusal) && (await dropOldDecisions(bus)))) {
+      throw new Error(`The stream did not take every decision: ${refusal?.description ?? 'no answer'}.`);
+    }
+  }
+  return sizeBytes;
+}
+
+/**
+ * Gives the number of decisions that the stream took before it refused one or stopped answering. The acknowledgements
+ * share one inbox, since a request of the client's own for each would cost more than deciding does.
+ */
+async function store(bus: NatsConnection, decisions: Encoded[]): Promise<{ stored: number; refusal?: ApiError }> {
   const reply = createInbox();
-  let stored = 0;
-  let refusal: string | undefined;
+  let [answered, stored] = [0, 0];
+  let refusal: ApiError | undefined;
   let finish = (): void => undefined;
   const finished = new Promise<void>((resolve) => (finish = resolve));
   const acknowledgements = bus.subscribe(reply, {
     callback: (error, acknowledgement) => {
-      refusal ??= error?.message ?? refusalIn(acknowledgement);
-      if (refusal !== undefined || ++stored === decisions.length) finish();
+      refusal ??= error ? { code: 500, description: error.message } : refusalIn(acknowledgement);
+      if (!refusal) stored++;
+      // Room is made only once all are answered, or it would go to those behind the refused one, out of order.
+      if (++answered === decisions.length || (refusal && !isStoreAtLimit(refusal))) finish();
     },
   });
   const timer = setTimeout(finish, ACKNOWLEDGED_WITHIN_MS);
   try {
     // The client encodes the header at once, so one serves for all.
     const options = { reply, headers: headers() };
-    // Every command goes first, since nodes are waiting for them.
-    const encoded = decisions.map((decision) => {
-      const body = encode(decision);
-      if (isCommand(decision)) sendCommand(bus, decision, body);
-      return { decision, body };
-    });
-    for (const { decision, body } of encoded) {
+    for (const { decision, body } of decisions) {
       // A decision's id holds the log's id, so it is unique across restored histories too.
       options.headers.set('Nats-Msg-Id', decision.id);
       bus.publish(subjects.decision(decision.type), body, options);
@@ -53,11 +76,12 @@ export async function publishDecisions(
     clearTimeout(timer);
     acknowledgements.unsubscribe();
   }
-  if (stored < decisions.length) throw new Error(`The stream did not take every decision: ${refusal ?? 'no answer'}.`);
+  // Acknowledgements are only counted, so with one missing it is not known which decisions were taken.
+  return { stored: answered === decisions.length ? stored : 0, refusal };
 }
 
-function refusalIn({ data }: Msg): string | undefined {
-  if (data.length === 0) return 'there is no such stream';
+function refusalIn({ data }: Msg): ApiError | undefined {
+  if (data.length === 0) return { code: 503, description: 'there is no such stream' };
   const text = Buffer.from(data.buffer, data.byteOffset, data.length).toString();
-  return (JSON.parse(text) as { error?: { description: string } }).error?.description;
+  return (JSON.parse(text) as { error?: ApiError }).error;
 }

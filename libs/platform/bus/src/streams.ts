@@ -17,6 +17,8 @@ import {
 import { addStream } from './jetstream-refusals';
 
 export const INTAKE_CONSUMER = 'intake';
+/** A message on this subject goes through the stream of reports to intake, which drops it. */
+export const PROBE_SUBJECT = 'berth.v1.probe';
 
 const CLUSTER_REPLICAS = 3;
 /** JetStream's codes for no suitable peers, insufficient resources, and replicas outside a cluster. */
@@ -25,7 +27,7 @@ const TOO_FEW_SERVERS = new Set<number | undefined>([10_005, 10_023, 10_074]);
 const REMOVED_WITHIN_MS = 1000;
 
 const reports: Partial<StreamConfig> = {
-  subjects: [subjects.reports('*')],
+  subjects: [subjects.reports('*'), PROBE_SUBJECT],
   storage: StorageType.File,
   retention: RetentionPolicy.Workqueue,
   // A full stream refuses the newest report, whose sender still has it, rather than dropping one it has accepted.
@@ -60,7 +62,7 @@ async function orCreate<T>(existing: Promise<T>, create: () => Promise<T>): Prom
   }
 }
 
-function managerOf(bus: NatsConnection): Promise<JetStreamManager> {
+export function managerOf(bus: NatsConnection): Promise<JetStreamManager> {
   return bus.jetstreamManager({ checkAPI: false, timeout: 10_000 });
 }
 
@@ -86,6 +88,9 @@ async function ensureStream(bus: NatsConnection, name: string, config: Partial<S
       addStream(manager, { name, ...config }),
   );
   if (stream.config.num_replicas < replicas.num_replicas) await ifEnoughServers(streams.update(name, replicas));
+  if (config.subjects?.includes(PROBE_SUBJECT) && !stream.config.subjects.includes(PROBE_SUBJECT)) {
+    await streams.update(name, { subjects: [...stream.config.subjects, PROBE_SUBJECT] });
+  }
 }
 
 /**
@@ -100,7 +105,7 @@ async function skipsReports(bus: NatsConnection, { delivered, ack_floor }: Consu
   return (await reportBacklog(bus)).oldest === oldest;
 }
 
-/** Creates whatever is missing, and leaves alone what an operator has tuned, but for too few replicas. */
+/** Creates whatever is missing, and leaves alone what an operator has tuned, but for too few replicas or subjects. */
 export async function ensureStreams(bus: NatsConnection): Promise<void> {
   await ensureStream(bus, DECISIONS_STREAM, decisions);
   await ensureStream(bus, REPORTS_STREAM, reports);

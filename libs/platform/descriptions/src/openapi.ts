@@ -74,7 +74,7 @@ function describePaths(): object {
   return {
     ...paths,
     '/healthz': outsideV1('healthz', 'Say that the process lives', healthy),
-    '/readyz': outsideV1('readyz', 'Say that the database answers too', healthy),
+    '/readyz': outsideV1('readyz', 'Say that work can go on', healthy),
     '/metrics': outsideV1('metrics', "Give the cluster's Prometheus metrics", text, [{}, { token: [] }]),
   };
 }

@@ -1,4 +1,4 @@
-import { connectBus } from '@berth/bus';
+import { connectBus, ReportProbe } from '@berth/bus';
 import { admit, EventLog, openDatabase, type Database } from '@berth/event-log';
 import type { NatsConnection } from 'nats';
 import type { ServerUrls } from './app';
@@ -7,6 +7,7 @@ import type { Logger } from './logger';
 /** A service's connections to PostgreSQL and NATS, and its logger. */
 export class Connections {
   readonly log: EventLog;
+  readonly reportProbe: ReportProbe;
 
   private constructor(
     readonly database: Database,
@@ -14,6 +15,7 @@ export class Connections {
     readonly logger: Logger,
   ) {
     this.log = new EventLog(database);
+    this.reportProbe = new ReportProbe(bus);
   }
 
   /** Connects to both servers and brings the schema up to date. */

@@ -1,3 +1,4 @@
+import { PROBE_SUBJECT } from '@berth/bus';
 import type { JetStreamContext } from '@berth/bus/transport';
 import {
   clipText,
@@ -38,6 +39,11 @@ export class IntakeController {
     @Inject(Meters) private readonly meters: Meters,
   ) {
     this.commits = new GroupCommit((entries) => this.append(entries));
+  }
+
+  @EventPattern(PROBE_SUBJECT)
+  dropProbe(): void {
+    // Its sender only needs to see it leave the queue.
   }
 
   @EventPattern(subjects.reports('*'))

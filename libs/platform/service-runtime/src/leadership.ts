@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { Heartbeat } from '@berth/bus';
 import type { ServiceName } from '@berth/contracts';
 import { Lease } from '@berth/event-log';
 import type { Connections } from './connections';
@@ -10,11 +11,13 @@ const CONTEND_EVERY_MS = 300;
 
 /**
  * Leader election: takes a service's lease when it is free, and renews it. Two instances may both believe that they
- * lead for a moment, which is safe, since the log refuses a batch with an old epoch.
+ * lead for a moment, which is safe, since the log refuses a batch with an old epoch. An instance that
+ * NATS does not answer can reach no node, so it leaves the lease to one that can.
  */
 export class Leadership {
   readonly lease: Lease;
   private readonly loop: Loop;
+  private readonly heartbeat: Heartbeat;
   private term: { epoch: number; untilMs: number } | undefined;
 
   constructor(
@@ -23,12 +26,18 @@ export class Leadership {
     private readonly listener: { onLead(): void; onClaim(): void },
   ) {
     this.lease = new Lease(connections.database, service, randomUUID());
+    this.heartbeat = new Heartbeat(connections.bus);
     this.loop = new Loop('Renewing the lease', connections.logger, () => this.claim());
   }
 
   /** The epoch, while this instance leads. */
   get epoch(): number | undefined {
     return this.term && performance.now() < this.term.untilMs ? this.term.epoch : undefined;
+  }
+
+  /** Why the lease could not be claimed or renewed, if it could not. */
+  get failure(): string | undefined {
+    return this.loop.failure;
   }
 
   async start(): Promise<void> {
@@ -42,7 +51,16 @@ export class Leadership {
     await this.lease.release();
   }
 
+  private async stepDown(): Promise<never> {
+    if (this.term) {
+      this.term = undefined;
+      await this.lease.release();
+    }
+    throw new Error('NATS does not answer, and this instance does not lead until it does.');
+  }
+
   private async claim(): Promise<number> {
+    if (this.heartbeat.isSilent()) return this.stepDown();
     const [askedAtMs, before, lapsed] = [performance.now(), this.term?.epoch, this.epoch === undefined];
     const epoch = await this.lease.claim(LEASE_MS);
     this.term = epoch === undefined ? undefined : { epoch, untilMs: askedAtMs + LEASE_MS };

@@ -6,7 +6,7 @@ import type { Family } from './metrics/family';
 import { Meters } from './metrics/meters';
 import { answerMetrics } from './metrics/over-bus';
 import { startMonitor } from './monitor';
-import { silentServer } from './readiness';
+import { serverTrouble } from './readiness';
 import { Runtime } from './runtime';
 
 /**
@@ -37,6 +37,6 @@ export class Monitoring implements OnModuleInit, OnModuleDestroy {
   }
 
   private async whyNotReady(): Promise<string | undefined> {
-    return (await silentServer(this.connections)) ?? this.runtime.whyNotReady;
+    return (await serverTrouble(this.connections)) ?? this.runtime.whyNotReady;
   }
 }

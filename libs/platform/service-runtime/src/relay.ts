@@ -8,6 +8,8 @@ import { Loop } from './loop';
 /** How many decisions wait in memory, and how many positions one read of the log covers. */
 const PAGE_SIZE = 2000;
 const IDLE_MS = 60_000;
+/** After a page of this size, a probe checks that the store still has room for reports. */
+const LARGE_PAGE_BYTES = 64 * 1024;
 
 /** Publishes a leader's committed decisions, in order and at least once, from a cursor that outlives it. */
 export class Relay extends Loop {
@@ -51,7 +53,8 @@ export class Relay extends Loop {
 
     const { page, through } = this.takeBuffered(cursor.relayed) ?? (await this.read(cursor.relayed));
     const decisions = page.map((event) => toCloudEvent(event, this.logId) as PublishedEvent<DecisionType>);
-    await publishDecisions(this.connections.bus, decisions);
+    const sizeBytes = await publishDecisions(this.connections.bus, decisions);
+    if (sizeBytes >= LARGE_PAGE_BYTES) void this.connections.reportProbe.trouble();
     cursor.relayed = through;
     await lease.markRelayed(through);
     return 0;

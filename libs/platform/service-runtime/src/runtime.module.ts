@@ -4,6 +4,7 @@ import { Follower } from './follower';
 import { IntakeController } from './intake.controller';
 import { Meters } from './metrics/meters';
 import { Monitoring } from './monitoring';
+import { ReportWatch } from './report-watch';
 import { Runtime, RUNTIME_OPTIONS, type RuntimeOptions } from './runtime';
 
 /**
@@ -12,7 +13,7 @@ import { Runtime, RUNTIME_OPTIONS, type RuntimeOptions } from './runtime';
  */
 @Module({
   controllers: [IntakeController],
-  providers: [Runtime, Monitoring],
+  providers: [Runtime, Monitoring, ReportWatch],
   exports: [Runtime],
 })
 export class RuntimeModule {

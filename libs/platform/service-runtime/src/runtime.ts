@@ -87,11 +87,13 @@ export class Runtime<State>
     return this.leadership.epoch !== undefined && !this.follower.failed;
   }
 
-  /** Why it is not keeping up with the log, or undefined if it is. */
+  /** Why it cannot do its work, or undefined if it can. */
   get whyNotReady(): string | undefined {
     if (this.follower.failed) return 'The service has failed, and is stopping.';
     if (!this.started) return 'The service is catching up with the log.';
-    return this.turns.failure === undefined ? undefined : `Following the log fails: ${this.turns.failure}`;
+    if (this.turns.failure !== undefined) return `Following the log fails: ${this.turns.failure}`;
+    if (this.leadership.failure !== undefined) return `Claiming the lease fails: ${this.leadership.failure}`;
+    return this.relay.failure === undefined ? undefined : `Publishing decisions fails: ${this.relay.failure}`;
   }
 
   /** The position up to which this leader's decisions have been published. */
