@@ -9,6 +9,9 @@ import type { ProcessRecords } from './process-records';
 export const READY_MESSAGE = 'ready';
 
 const STOP_GRACE_MS = 15_000;
+const WATCH_EVERY_MS = 1000;
+/** A process that its watch has given up on may hang, and work waits for its successor. */
+const RESTART_GRACE_MS = 2000;
 const STEADY_AFTER_MS = 10_000;
 const FIRST_START_ATTEMPTS = 5;
 const LINES_QUOTED = 8;
@@ -26,6 +29,16 @@ export interface ProcessSpec {
   readyLine?: RegExp;
   stopSignal: NodeJS.Signals;
   beforeEachStart?(): void;
+  /** Makes a watch for each start of the process. */
+  watch?(): ProcessWatch;
+}
+
+/** Notices a process that lives but can no longer do its job. */
+export interface ProcessWatch {
+  /** Gets each line that the process prints. */
+  read(line: string): void;
+  /** Asked after each second of rest. The reason, if there is one, follows the process's name in a message. */
+  whyRestart(): Promise<string | undefined>;
 }
 
 export interface ProcessObserver {
@@ -35,7 +48,7 @@ export interface ProcessObserver {
   onRestart?(name: string, ending: string): void;
 }
 
-/** One program, started again whenever it ends, until it is stopped. */
+/** One program, started again whenever it ends or its watch asks for that, until it is stopped. */
 export class SupervisedProcess {
   private child: ChildProcess | undefined;
   private life: Promise<void> | undefined;
@@ -70,9 +83,14 @@ export class SupervisedProcess {
 
   async stop(): Promise<void> {
     this.stopping.abort();
+    await this.end(this.life, STOP_GRACE_MS);
+  }
+
+  /** Asks the process to end, and kills it unless `ended` settles in time. */
+  private async end(ended: Promise<unknown> | undefined, graceMs: number): Promise<void> {
     this.signal(this.spec.stopSignal);
-    const force = setTimeout(() => this.signal('SIGKILL'), STOP_GRACE_MS);
-    await this.life;
+    const force = setTimeout(() => this.signal('SIGKILL'), graceMs);
+    await ended?.catch(() => undefined);
     clearTimeout(force);
   }
 
@@ -97,6 +115,7 @@ export class SupervisedProcess {
   private async runOnce(onReady: () => void): Promise<string> {
     const { name, command, args, options, descriptor, readyLine, stopSignal } = this.spec;
     this.spec.beforeEachStart?.();
+    const watch = this.spec.watch?.();
     this.lastLines = [];
     const child = spawn(command, args, {
       ...options,
@@ -115,13 +134,14 @@ export class SupervisedProcess {
       if (message === READY_MESSAGE) onReady();
     });
     this.readLines(child, (line) => {
+      watch?.read(line);
       if (readyLine?.test(line)) onReady();
     });
     try {
       this.child = child;
       this.records.add(name, pid, stopSignal);
       this.observer.onPidChange?.();
-      return await ended;
+      return await (watch ? this.endWhenAsked(watch, ended) : ended);
     } finally {
       // If its record could not be written it is still alive, and must not run beside its successor.
       child.kill('SIGKILL');
@@ -129,6 +149,23 @@ export class SupervisedProcess {
       this.records.remove(name, pid);
       this.observer.onPidChange?.();
     }
+  }
+
+  /** Resolves to the watch's reason if that ended the process, and otherwise as `ended` does. */
+  private async endWhenAsked(watch: ProcessWatch, ended: Promise<string>): Promise<string> {
+    const { child } = this;
+    let reason: string | undefined;
+    const look = async (): Promise<void> => {
+      // A watch that fails is no reason to end a server.
+      const answer = await watch.whyRestart().catch(() => undefined);
+      if (this.child !== child || this.stopping.signal.aborted) return;
+      reason = answer;
+      if (reason === undefined) timer.refresh();
+      else await this.end(ended, RESTART_GRACE_MS);
+    };
+    const timer = setTimeout(() => void look(), WATCH_EVERY_MS);
+    const ending = await ended.finally(() => clearTimeout(timer));
+    return reason ?? ending;
   }
 
   private readLines({ stdout, stderr }: ChildProcess, onLine: (line: string) => void): void {

@@ -1,12 +1,13 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { BusAddress } from '@berth/bus/address';
+import { formatBusUrl, type BusAddress } from '@berth/bus/address';
 import { replaceFileSync } from '@berth/files';
 import settings from '@berth/infra/nats.conf?raw';
 import type { ClusterFile } from '../cluster-file';
 import { listCredentials, permissionsOf, userOf } from '../credentials';
 import { hostAndPort } from '../network';
 import type { ProcessSpec } from '../processes/supervised-process';
+import { NatsWatch } from './nats-watch';
 
 /** The default of 2 s is too little for a fleet that comes back all at once. */
 const HANDSHAKE_SECONDS = 10;
@@ -45,7 +46,9 @@ export function writeNatsSettings(directory: string, cluster: ClusterFile): void
 
 export function prepareNats(directory: string, program: string, cluster: ClusterFile): ProcessSpec {
   const cwd = join(directory, 'nats');
-  mkdirSync(cwd, { recursive: true, mode: 0o700 });
+  // This is the `store_dir` of the settings. It may be a disk of its own.
+  const store = join(cwd, 'store');
+  mkdirSync(store, { recursive: true, mode: 0o700 });
   return {
     name: 'nats',
     command: program,
@@ -54,5 +57,6 @@ export function prepareNats(directory: string, program: string, cluster: Cluster
     readyLine: /\[INF\] Server is ready/,
     stopSignal: 'SIGINT',
     beforeEachStart: () => writeNatsSettings(directory, cluster),
+    watch: () => new NatsWatch(store, formatBusUrl(natsAddress(cluster))),
   };
 }
