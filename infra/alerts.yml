@@ -22,7 +22,14 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: NATS does not answer. Runs go on, but no command reaches a node.
+          summary: NATS does not answer, or does not store reports. Runs go on, but none is seen to finish.
+
+      - alert: BerthNotReady
+        expr: max(berth_ready) == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: Work cannot go on. The API's /readyz says why.
 
       - alert: BerthServiceWithoutLeader
         expr: max by (service) (berth_service_has_leader) == 0
@@ -72,8 +79,15 @@ groups:
           summary: The queue of {{ $labels.kind }}s has not been empty for 30 minutes. `berth explain NAME` says why.
 
       - alert: BerthNodesOutOfService
-        expr: max by (status) (berth_nodes{status=~"lost|quarantined"}) > 0
+        expr: max(berth_nodes{status="lost"}) > 0
         for: 15m
-        labels: { severity: warning }
+        labels: { severity: warning, status: lost }
         annotations:
-          summary: 'Nodes that are {{ $labels.status }}: {{ $value }}. `berth get nodes --status {{ $labels.status }}` lists them.'
+          summary: 'Nodes that are lost: {{ $value }}. `berth get nodes --status lost` lists them.'
+
+      # This one does not wait, since a first quarantine ends by itself after ten minutes, or as the policy says.
+      - alert: BerthNodesOutOfService
+        expr: max(berth_nodes{status="quarantined"}) > 0
+        labels: { severity: warning, status: quarantined }
+        annotations:
+          summary: 'Nodes that are quarantined: {{ $value }}. `berth get nodes --status quarantined` lists them.'

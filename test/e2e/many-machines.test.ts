@@ -4,6 +4,7 @@ import { createConnection } from 'node:net';
 import { join } from 'node:path';
 import { makeKeyPair } from '@berth/launcher';
 import { afterAll, beforeAll, beforeEach, expect, it } from 'vitest';
+import { parse } from 'yaml';
 import { Cluster } from '../support/cluster';
 import { NetworkNamespace, whyNoNamespace } from '../support/network-namespace';
 
@@ -82,6 +83,24 @@ it('shows its metrics to a reader, and to nobody without a token', async () => {
   const { token } = await cluster.api.call('issueToken', { params: { role: 'reader', name: 'prometheus' } });
 
   expect([await statusWith({}), await statusWith({ authorization: `Bearer ${token}` })]).toEqual([401, 200]);
+});
+
+it('is scraped with the settings in the manual', async () => {
+  const [, settings] = /```yaml\n([^`]+)```/.exec(readFileSync('docs/monitoring.md', 'utf8'));
+  const [job] = parse(settings).scrape_configs;
+  const files = {
+    '/etc/prometheus/authority.pem': readFileSync(join(cluster.directory, 'tls', 'authority.pem'), 'utf8'),
+    '/etc/prometheus/berth.token': (await cluster.berth(['token', 'reader', 'prometheus'])).stdout.trim(),
+  };
+  const url = `${job.scheme}://${new URL(cluster.connection.api).host}/metrics`;
+  const headers = { authorization: `Bearer ${files[job.authorization.credentials_file]}` };
+
+  const status = new Promise((resolve, reject) => {
+    const options = { ca: files[job.tls_config?.ca_file], headers };
+    get(url, options, (answer) => resolve(answer.resume().statusCode)).on('error', reject);
+  });
+
+  expect(await status).toBe(200);
 });
 
 it('is not trusted without its authority, nor with another', async () => {
