@@ -98,7 +98,7 @@ it('reports the ends of its runs, and starts no more, when its directory is move
   const run = await startRun(bench, 'r');
   rmSync(copyTo(bench, disk), { recursive: true });
   expect(await bench.run('next', ['true'])).toMatchObject({ result: 'rejected' });
-  await until(() => bench.sent('node.telemetry').at(-1).data.runtimes.length === 0);
+  await until(() => bench.sent('node.telemetry').at(-1).data.unfit);
   await run.end();
   expect(await bench.outcome('r')).toMatchObject(ownEnd);
 });
