@@ -36,6 +36,9 @@ export function demandOf(plan: PlanView, service: View<Service>): Demand {
     const why = whyOutdated(state, service, run, inPlace);
     if (why) outdated.set(run, why);
   }
+  // Most turns of a service find it as it should be, and this is far cheaper than the comparison below.
+  if (outdated.size === 0 && isComplete(service, active)) return { resizes: inPlace.resizes };
+
   const { stops, starts, replacements, unsettled } = compareReplicas(state, service, active, outdated, nowMs);
   const spec = specOf(state, service);
   spec.leaving = new Set([...outdated.keys(), ...stops.map(({ run }) => run)]);
@@ -51,6 +54,11 @@ export function demandOf(plan: PlanView, service: View<Service>): Demand {
     asks: asksFor(spec, wanted),
     replaceable: isSteady && isAtStrength ? replacements : undefined,
   };
+}
+
+/** As many runs as are wanted, and no two of one index. */
+function isComplete({ spec: { replicas } }: View<Service>, active: readonly View<Run>[]): boolean {
+  return active.length === replicas && (replicas < 2 || new Set(active.map(({ index }) => index)).size === replicas);
 }
 
 function* asksFor(spec: RunSpec, starts: readonly Start[]): Generator<Ask> {
