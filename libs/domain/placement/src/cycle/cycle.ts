@@ -11,7 +11,7 @@ import type { Ask, Demand } from './ask';
 import { Placer } from './placer';
 import type { Plan } from './plan';
 import { lateRemedies, remedies } from './remedies';
-import { isShort, type LeastAsk, type Turn, type Turns } from './turn';
+import { isShort, type LeastAsk, type ShortTurn, type Turn, type Turns } from './turn';
 
 /*
  * The scheduling cycle. The order says whose turn it is, and that workload's kind says what it demands. Each ask must
@@ -25,15 +25,15 @@ const MAX_STOPS_PER_TURN = FULL_BATCH / 2;
 
 export function runCycle(plan: Plan): Turns {
   const order = new Order(plan, (least) => firstWorthATurn(plan, least));
-  const turns = new Map<string, Turn>();
+  const turns = new Map<string, ShortTurn | undefined>();
   for (let workload = order.next(); workload && !plan.full; workload = order.next()) {
     const turn = takeTurn(plan, workload, turns);
-    turns.set(workload.key, turn);
+    turns.set(workload.key, isShort(turn) ? turn : undefined);
     order.report(workload, turn.shortage);
   }
   for (const turn of turns.values()) {
     if (plan.full) break;
-    if (isShort(turn)) lateRemedies.some((remedy) => remedy.apply(turn, plan, turns));
+    if (turn) lateRemedies.some((remedy) => remedy.apply(turn, plan, turns));
   }
   return turns;
 }
@@ -49,7 +49,7 @@ export function takeTurn(plan: Plan, workload: View<Workload>, earlier: Turns = 
   const demand = kindOf(workload).demand(plan, workload);
   const hasMore = changeRuns(plan, demand);
   const placer = new Placer(plan);
-  const shortage = demand.conclusion ? undefined : placeAsks(plan, placer, demand);
+  const shortage = demand.conclusion || !(demand.asks ?? demand.retries) ? undefined : placeAsks(plan, placer, demand);
   holdUnused(plan, vacancies, placer.chosen);
 
   const turn = { workload, demand, placed: placer.chosen.length, progressed: plan.size > sizeBefore, shortage };

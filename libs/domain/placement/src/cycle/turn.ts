@@ -20,8 +20,8 @@ export interface Turn {
 
 export type ShortTurn = Required<Turn>;
 
-/** The turns of a pass so far, in their order, by the keys of their workloads. */
-export type Turns = ReadonlyMap<string, Turn>;
+/** The keys of the workloads that have had a turn in a pass, in their order, with the turn if it ran short. */
+export type Turns = ReadonlyMap<string, ShortTurn | undefined>;
 
 /** Stands for many waiting asks: none of them needs less than `request`, or is more senior. */
 export interface LeastAsk {

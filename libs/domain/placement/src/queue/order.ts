@@ -11,22 +11,20 @@ import { leafOf, type SizeTree } from './size-tree';
 import { wokenBy } from './wakeups';
 
 /** A workload whose turn is coming. If its whole class was woken, `members` is that class and it stands at `at`. */
-interface Member {
-  senior: Seniority;
-  members?: readonly Seniority[];
+interface Member extends Seniority {
+  members: readonly Seniority[] | undefined;
   at: number;
 }
 
 /** Some classes of a size group, which are looked into when the turn of the most senior of them has come. */
-interface Classes {
-  senior: Seniority;
+interface Classes extends Seniority {
   tree: View<SizeTree>;
   template: View<RunTemplate>;
 }
 
 /** Says whose turn is next: the most senior of the workloads that have been woken, each of them once. */
 export class Order {
-  private readonly pending = new TinyQueue<Member | Classes>([], (a, b) => bySeniority(a.senior, b.senior));
+  private readonly pending = new TinyQueue<Member | Classes>([], bySeniority);
   private readonly wokenClasses = new Set<string>();
   /** For each workload that has had its turn, whether that showed the rest of its class to be stuck as well. */
   private readonly blocksClass = new Map<string, boolean>();
@@ -47,7 +45,7 @@ export class Order {
       for (const { tree, template } of queue.groups.values()) {
         // The most senior is always tried, which keeps its reason current.
         this.wakeClass(tree.senior.classKey);
-        if (tree.smaller ?? tree.larger) this.pending.push({ senior: tree.senior.first, tree, template });
+        if (tree.smaller ?? tree.larger) this.pushClasses(tree.senior.first, tree, template);
       }
     }
     // The owner of a vacancy has room that others do not see.
@@ -55,7 +53,7 @@ export class Order {
       if (hold.type === 'vacancy' && workloads.get(hold.owner)?.waiting) dirty.add(hold.owner);
     for (const key of dirty) {
       const workload = workloads.get(key);
-      if (workload) this.pending.push({ senior: workload, at: 0 });
+      if (workload) this.pushMember(workload, undefined, 0);
     }
   }
 
@@ -65,7 +63,7 @@ export class Order {
         this.lookInto(entry);
         continue;
       }
-      const workload = this.plan.state.workloads.get(entry.senior.key);
+      const workload = this.plan.state.workloads.get(entry.key);
       if (!workload) continue;
       this.current = entry;
       if (!this.blocksClass.has(workload.key) && !this.plan.isPostponed(workload.key)) return workload;
@@ -82,27 +80,40 @@ export class Order {
     if (!blocks) this.admitNextInClass();
   }
 
+  /** The heap compares its entries many times, so each has a copy of its seniority rather than a pointer. */
+  private pushMember({ key, priority, position }: Seniority, members: Member['members'], at: number): void {
+    this.pending.push({ key, priority, position, members, at });
+  }
+
+  private pushClasses(
+    { key, priority, position }: Seniority,
+    tree: Classes['tree'],
+    template: Classes['template'],
+  ): void {
+    this.pending.push({ key, priority, position, tree, template });
+  }
+
   private wakeClass(classKey: string): void {
     const members = this.plan.state.queue.classes.get(classKey);
     if (!members?.[0] || this.wokenClasses.has(classKey)) return;
     this.wokenClasses.add(classKey);
-    this.pending.push({ senior: members[0], members, at: 0 });
+    this.pushMember(members[0], members, 0);
   }
 
   private admitNextInClass(): void {
     const { members, at = 0 } = this.current ?? {};
     const senior = members?.[at + 1];
-    if (senior) this.pending.push({ senior, members, at: at + 1 });
+    if (senior) this.pushMember(senior, members, at + 1);
   }
 
   /** Room only shrinks as a pass goes on, so classes that are skipped now need no second look. */
-  private lookInto({ senior, tree, template }: Classes): void {
+  private lookInto({ tree, template, ...senior }: Classes): void {
     const request = leastRequest(template, tree.least, senior);
     const first = this.firstWorthATurn({ request, unreserved: tree.unreserved });
     if (!first) return;
     if (bySeniority(senior, first) < 0) {
       // By that one's turn, what it might have got may be gone.
-      this.pending.push({ senior: first, tree, template });
+      this.pushClasses(first, tree, template);
       return;
     }
     if (!tree.smaller && !tree.larger) {
@@ -110,7 +121,7 @@ export class Order {
       return;
     }
     for (const part of [tree.smaller, leafOf(tree.own), tree.larger]) {
-      if (part) this.pending.push({ senior: part.senior.first, tree: part, template });
+      if (part) this.pushClasses(part.senior.first, part, template);
     }
   }
 }

@@ -105,8 +105,8 @@ export function runAssigned(state: State, service: Service, run: Run, moment: Mo
   service.replicas.set(index, { crashes: 0, ...service.replicas.get(index), attempts: attempt, notBeforeMs: 0 });
 }
 
-/** Gives the service a turn now, and again when the run counts as proven. */
-export function runStarted(state: State, { key }: Service, run: Run, moment: Moment): void {
+/** Gives the service a turn when the run counts as proven. Before that, a start leads to no other start or stop. */
+export function runStarted(state: State, { key, waiting }: Service, run: Run, moment: Moment): void {
   const { id, startedAtMs } = run;
   if (startedAtMs === undefined) return;
   const node = state.nodes.get(run.node);
@@ -115,7 +115,7 @@ export function runStarted(state: State, { key }: Service, run: Run, moment: Mom
     node.trial = undefined;
     reindex(state, node, moment);
   }
-  markDirty(state, key, moment);
+  if (waiting) markDirty(state, key, moment);
   wakeAt(state, { on: 'workload', key }, id, startedAtMs + state.policy.placement.provenAfterMs, moment);
 }
 

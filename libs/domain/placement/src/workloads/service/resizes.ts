@@ -23,20 +23,20 @@ function dueSize(state: StateView, run: View<Run>): Resources | undefined {
 export class InPlaceResizes {
   readonly resizes: Resize[] = [];
   /** The nodes as those resizes would leave them. */
-  private readonly grown = new Map<string, Candidate>();
+  private grown: Map<string, Candidate> | undefined;
 
   constructor(private readonly plan: PlanView) {}
 
   /** False if the replica's node lacks the room, so that it has to move. */
   bringToSize(run: View<Run>): boolean {
     const limits = dueSize(this.plan.state, run);
-    const node = limits && (this.grown.get(run.node) ?? this.plan.fleet.get(run.node));
+    const node = limits && (this.grown?.get(run.node) ?? this.plan.fleet.get(run.node));
     if (!limits || !node) return true;
     const growth = growthOf(run.booked, limits);
     const lacks = (key: keyof Resources): boolean => growth[key] > Math.max(0, node.free[key]);
     if (lacks('cpuMillis') || lacks('memoryBytes')) return false;
 
-    this.grown.set(node.id, withGrowth(node, growth));
+    (this.grown ??= new Map()).set(node.id, withGrowth(node, growth));
     const message = `Profile ${run.profile ?? ''} changed: from ${describeLimits(run.limits)} to ${describeLimits(limits)}.`;
     this.resizes.push({ run, limits, reason: { code: 'profileChanged', message, from: run.limits } });
     return true;

@@ -15,7 +15,7 @@ const SAMPLE_NODES = 64;
 /** One request for each class of work that is still short of a node after these turns. */
 export function waitingRequests(plan: PlanView, turns: Turns): Request[] {
   const { state } = plan;
-  const requests = [...turns.values()].flatMap(({ shortage }) => shortage?.request ?? []);
+  const requests = [...turns.values()].flatMap((turn) => turn?.shortage.request ?? []);
   for (const classKey of state.queue.schedulable) {
     const members = state.queue.classes.get(classKey) ?? [];
     const workload = state.workloads.get(members.find(({ key }) => !turns.has(key))?.key ?? '');
