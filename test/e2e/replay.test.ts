@@ -132,7 +132,7 @@ describe('replay publish', () => {
   it('sends the log as the API shows it, under berth.v1.replay alone, and a stream drops none of it', async () => {
     const { position } = await listsAtRest();
     const logged = await cluster.events();
-    // Field case 4: three nodes sent a report with the id 1, and the originals are still in the duplicate window.
+    // Three nodes sent a report with the id 1, and the originals are still in the duplicate window.
     const senders = logged.filter(({ id }) => id === '1').map(({ subject }) => subject);
     expect(senders.sort()).toEqual(NODES);
     const { streams } = await bus.jetstreamManager();
