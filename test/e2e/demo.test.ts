@@ -190,13 +190,14 @@ describe('the generated documents', () => {
     });
     await bus.flush();
 
-    // Inboxes also carry JetStream's acknowledgements, and only Berth's own parts ask each other for metrics.
+    // Inboxes also carry JetStream's acknowledgements, and only Berth's own parts ask for metrics or send probes.
     const awaited = new Map<string, string>();
     const heard = new Set<string>();
     const faults = overheard.flatMap((message) => {
       const { subject, reply, data } = message;
       const channel = channelOf(document, subject) ?? awaited.get(subject);
-      if (!channel) return /^berth\.(?!v1\.(inbox|metrics)\.)/.test(subject) ? `No channel has ${subject}.` : [];
+      if (!channel)
+        return /^berth\.(?!v1\.(inbox\.|metrics\.|probe$))/.test(subject) ? `No channel has ${subject}.` : [];
       if (reply && `${channel}Answer` in document.channels) awaited.set(reply, `${channel}Answer`);
       if (data.length === 0 || (channel.startsWith('report') && message.string().includes('on-purpose'))) return [];
       heard.add(channel);

@@ -65,15 +65,19 @@ it.concurrent('is not ready while the disk of NATS is full, and goes on once the
   const pid = cluster.connection.pids?.nats;
   fill(disk);
   await cluster.api.apply([{ kind: 'job', name: 'small', tasks: 40, command: ['true'] }]);
-  const whileFull = (): Promise<string> => {
+  // Both are asked together, since a slow answer can fail readiness once before the first write has failed.
+  const whileFull = async () => {
     // NATS frees the space of the reports that intake has taken.
     fill(disk);
-    return readiness();
+    const metrics = fetch(`${cluster.connection.api}/metrics`).then((answer) => answer.text());
+    return [await readiness(), ...(await metrics).match(/^berth_(bus_up|ready) .*/gm)];
   };
-  // After a failed write, nats-server 2.9 sometimes hangs instead of refusing.
-  await expect.poll(whileFull).toMatch(/^503 NATS does not (store reports: .*no space left on device|answer)/);
-  const metrics = await (await fetch(`${cluster.connection.api}/metrics`)).text();
-  expect(metrics.match(/^berth_(bus_up|ready) .*/gm)).toEqual(['berth_bus_up 0', 'berth_ready 0']);
+  await expect.poll(whileFull).toEqual([
+    // After a failed write, nats-server 2.9 sometimes hangs instead of refusing.
+    expect.stringMatching(/^503 NATS does not (store reports: .*no space left on device|answer)/),
+    'berth_bus_up 0',
+    'berth_ready 0',
+  ]);
   expect(cluster.connection.pids?.nats).toBe(pid);
 
   free(disk);
