@@ -5,6 +5,7 @@ import { ClockWatch, createLogger, type RunningApp, type ServerUrls } from '@ber
 import { apiModule } from './api.module';
 import { AppendSignal } from './append-signal';
 import { Attachments } from './attachments/attachments';
+import { ADMIN, Tokens } from './credentials/tokens';
 import { EndpointDirectory } from './endpoints/directory';
 import { serveDns, type DnsAddress } from './endpoints/dns-server';
 import type { Rate } from './http/allowances';
@@ -16,7 +17,6 @@ import { ReadModels } from './read-models';
 import { RetentionKeeper } from './retention/retention-keeper';
 import { RunTokens } from './run-tokens/run-tokens';
 import { addressesOf, serveRunTokens } from './run-tokens/serve-nodes';
-import { ADMIN, Tokens } from './tokens';
 import { STATED_TIMES, type WebhookTimes } from './webhooks/courier';
 import { WebhookDispatcher } from './webhooks/dispatcher';
 import { WebhookTable } from './webhooks/table';

@@ -13,11 +13,11 @@ import { preview } from '@berth/placement';
 import { Controller, Headers, Inject } from '@nestjs/common';
 import { Attachments } from '../attachments/attachments';
 import { DATABASE } from '../connections';
-import { linkJobs } from '../dependencies';
 import { requireFit } from '../fleet/must-fit';
 import { NodeGroups } from '../fleet/node-groups';
 import { ApiProblem, problemLine } from '../http/problems';
 import { Checked, Serves, type Call } from '../http/route';
+import { linkJobs } from '../jobs/dependencies';
 import { JobFinder } from '../jobs/job-finder';
 import { jobId, scopedKey } from '../jobs/submission';
 import { claimDocuments } from '../members/documents';
@@ -26,7 +26,7 @@ import { bothOf, record, type Precondition, type OperatorEvent } from '../operat
 import { PresentPlacement } from '../present-placement';
 import { profilesStay } from '../profile-use';
 import { ReadModels } from '../read-models';
-import { sha256 } from '../tokens';
+import { sha256 } from '../sha256';
 import { WebhookTable } from '../webhooks/table';
 
 /** What one document does, and how the answer names it. */

@@ -3,10 +3,10 @@ import { EventLog, type Database } from '@berth/event-log';
 import { Controller, Inject, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { DATABASE } from '../connections';
-import { listCredentials, recordNatsUsers } from '../credential-list';
+import { listCredentials, recordNatsUsers } from '../credentials/list';
+import { ADMIN, Tokens } from '../credentials/tokens';
 import { ApiProblem } from '../http/problems';
 import { Checked, Serves, type Call } from '../http/route';
-import { ADMIN, Tokens } from '../tokens';
 
 @Controller()
 export class CredentialsController {

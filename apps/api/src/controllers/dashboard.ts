@@ -3,9 +3,9 @@ import { quoteValue, routes, type Ticket } from '@berth/contracts';
 import { Body, Controller, Get, Header, Headers, HttpCode, Param, Post, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import * as z from 'zod';
+import { Tickets } from '../credentials/tickets';
 import { ApiProblem } from '../http/problems';
 import { Checked, Serves, type Call } from '../http/route';
-import { Tickets } from '../tickets';
 
 const ASSET_TYPES = new Map([
   ['main.js', 'text/javascript'],

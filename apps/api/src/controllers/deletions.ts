@@ -1,11 +1,11 @@
 import { formatIndexes, routes, type IndexSet, type Accepted, type Cancelled } from '@berth/contracts';
 import { EventLog } from '@berth/event-log';
 import { Controller, Inject } from '@nestjs/common';
+import { requireRetired } from '../fleet/node-retirement';
 import { Checked, Serves, type Call } from '../http/route';
 import { JobFinder } from '../jobs/job-finder';
 import { tasksAmong } from '../jobs/requests';
 import { requireOwn } from '../members/documents';
-import { requireRetired } from '../node-retirement';
 import { bothOf, record, type OperatorEvent } from '../operator-events';
 import { PresentPlacement } from '../present-placement';
 import { requireUnused } from '../profile-use';

@@ -12,7 +12,7 @@ import { EndpointDirectory } from '../endpoints/directory';
 import { prometheusTargetsOf, traefikConfigurationOf } from '../endpoints/discovery';
 import { Hangup } from '../http/caller-gone';
 import { Checked, Serves, type Call } from '../http/route';
-import { sha256 } from '../tokens';
+import { sha256 } from '../sha256';
 
 const VERSION_LENGTH = 16;
 /** Between two looks of a waiting request, so that a busy log does not keep it busy too. */

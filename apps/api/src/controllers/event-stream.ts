@@ -1,12 +1,12 @@
 import { routes } from '@berth/contracts';
 import { Controller, Inject, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { visibleTo } from '../event-pages';
+import { LiveEvents } from '../events/live-events';
+import { visibleTo } from '../events/pages';
+import { StreamFeed } from '../events/stream-feed';
 import { Checked, Serves, type Call } from '../http/route';
 import { JobFinder } from '../jobs/job-finder';
-import { LiveEvents } from '../live-events';
 import { ReadModels } from '../read-models';
-import { StreamFeed } from '../stream-feed';
 
 @Controller()
 export class EventStreamController {

@@ -3,12 +3,12 @@ import { EventLog } from '@berth/event-log';
 import { Controller, Inject, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { AppendSignal } from '../append-signal';
-import { readPage, visibleTo } from '../event-pages';
+import { LiveEvents } from '../events/live-events';
+import { readPage, visibleTo } from '../events/pages';
+import { StreamFeed } from '../events/stream-feed';
 import { Checked, Serves, type Call } from '../http/route';
 import { JobFinder } from '../jobs/job-finder';
-import { LiveEvents } from '../live-events';
 import { ReadModels } from '../read-models';
-import { StreamFeed } from '../stream-feed';
 
 @Controller()
 export class EventsController {

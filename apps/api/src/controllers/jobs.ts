@@ -23,7 +23,7 @@ import { asAppliedAgainBy } from '../members/unix-user';
 import { record, type OperatorEvent } from '../operator-events';
 import { profilesStay } from '../profile-use';
 import { ReadModels } from '../read-models';
-import { sha256 } from '../tokens';
+import { sha256 } from '../sha256';
 
 /** Holding, releasing and requeueing do not wait for the lists: a run may be asking in its last seconds. */
 @Controller()

@@ -1,8 +1,9 @@
 import { isIP } from 'node:net';
 import { routes, RUN_TOKEN_PREFIX, type Role, type Route } from '@berth/contracts';
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { Caller, Tokens } from '../credentials/tokens';
 import type { RunTokens } from '../run-tokens/run-tokens';
-import { sha256, type Caller, type Tokens } from '../tokens';
+import { sha256 } from '../sha256';
 import type { Allowances } from './allowances';
 import { ApiProblem, sendProblem } from './problems';
 

@@ -1,7 +1,7 @@
 import { count, formatDuration, limits, SECOND_MS } from '@berth/contracts';
 import { RateLimit } from '@berth/service-runtime';
 import type { FastifyReply } from 'fastify';
-import type { Caller } from '../tokens';
+import type { Caller } from '../credentials/tokens';
 import { ApiProblem } from './problems';
 
 export interface Rate {

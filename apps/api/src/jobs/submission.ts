@@ -1,6 +1,6 @@
 import { limits } from '@berth/contracts';
 import { ApiProblem } from '../http/problems';
-import { sha256 } from '../tokens';
+import { sha256 } from '../sha256';
 
 const JOB_SUFFIX_LENGTH = 10;
 

@@ -2,8 +2,8 @@ import { MINUTE_MS, SECOND_MS, teamOf, type RunTokenRequest } from '@berth/contr
 import { readModelOwners } from '@berth/decider';
 import type { Database, EventLog, StoredEvent } from '@berth/event-log';
 import { GroupCommit } from '@berth/service-runtime';
+import type { Caller, Tokens } from '../credentials/tokens';
 import { ApiProblem } from '../http/problems';
-import type { Caller, Tokens } from '../tokens';
 
 /* This folder has the tokens that runs hold: how a node has one accepted, and what it then stands for. */
 

@@ -3,7 +3,7 @@ import { choiceOf, MINUTE_MS, SECOND_MS, type DecisionType, type PublishedEvent 
 import type { EventLog } from '@berth/event-log';
 import type { Logger } from '@berth/service-runtime';
 import type { AppendSignal } from '../append-signal';
-import { readPage } from '../event-pages';
+import { readPage } from '../events/pages';
 import { TeamEvents } from '../members/events';
 import type { ReadModels } from '../read-models';
 import { messageFor } from './message';

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MiB, SECOND_MS } from '@berth/contracts';
 import type { EventLog } from '@berth/event-log';
-import type { AppendSignal } from './append-signal';
-import { readPage, type EventFilters, type LogHead } from './event-pages';
+import type { AppendSignal } from '../append-signal';
+import { readPage, type EventFilters, type LogHead } from './pages';
 
 /** All that the API holds for one reader, however far behind it is. */
 export const PAGE_EVENTS = 500;

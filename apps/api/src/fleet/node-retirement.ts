@@ -1,8 +1,8 @@
 import { count, formatDuration } from '@berth/contracts';
 import { obstacleToDeleting, type DeletionObstacle } from '@berth/placement';
-import { ApiProblem } from './http/problems';
-import type { Precondition } from './operator-events';
-import type { PresentPlacement } from './present-placement';
+import { ApiProblem } from '../http/problems';
+import type { Precondition } from '../operator-events';
+import type { PresentPlacement } from '../present-placement';
 
 function inUse(node: string, obstacle: DeletionObstacle): ApiProblem {
   const detail =

@@ -11,10 +11,10 @@ import {
   type DocumentProblem,
   type JobResult,
 } from '@berth/contracts';
-import { ApiProblem, problemLine } from './http/problems';
-import type { Job, JobFinder } from './jobs/job-finder';
-import { resultOfTask, succeededOf } from './jobs/tasks';
-import type { OperatorEvent } from './operator-events';
+import { ApiProblem, problemLine } from '../http/problems';
+import type { OperatorEvent } from '../operator-events';
+import type { Job, JobFinder } from './job-finder';
+import { resultOfTask, succeededOf } from './tasks';
 
 type Submission = DataOf<'berth.job.submitted'>;
 

@@ -2,8 +2,8 @@ import { pipeline } from 'node:stream/promises';
 import { SECOND_MS, type EventStreamQuery } from '@berth/contracts';
 import type { EventLog } from '@berth/event-log';
 import type { FastifyReply } from 'fastify';
-import { readPage, type LogHead } from './event-pages';
-import { ApiProblem } from './http/problems';
+import { ApiProblem } from '../http/problems';
+import { readPage, type LogHead } from './pages';
 import { idOf, PAGE_EVENTS, type LogEnd, type StreamFeed } from './stream-feed';
 
 /** Within the time for which proxies leave a quiet connection open. */

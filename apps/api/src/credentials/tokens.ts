@@ -1,9 +1,12 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { formatTime, SECOND_MS, type Identity, type IssuedToken } from '@berth/contracts';
 import { uptimeJson, type Database } from '@berth/event-log';
 import type { Logger } from '@berth/service-runtime';
-import { ApiProblem } from './http/problems';
-import { draftsOf } from './operator-events';
+import { ApiProblem } from '../http/problems';
+import { draftsOf } from '../operator-events';
+import { sha256 } from '../sha256';
+
+/* This folder has the API's tokens, the list of all credentials, and the tickets that sign a browser in. */
 
 export type Caller = Identity;
 
@@ -16,10 +19,6 @@ const REVIEW_EVERY_MS = SECOND_MS;
 const TRUST_COPY_FOR_MS = 2 * SECOND_MS;
 /** With no caller for this long, the copy is left to lapse. */
 const IDLE_AFTER_MS = 10 * SECOND_MS;
-
-export function sha256(text: string): string {
-  return createHash('sha256').update(text).digest('hex');
-}
 
 interface Grant {
   caller: Caller;

@@ -1,10 +1,12 @@
 import { typesWantedBy, type EventStreamQuery, type PublishedEvent } from '@berth/contracts';
 import { toCloudEvent, type EventLog, type StoredEvent } from '@berth/event-log';
-import { JobEvents } from './jobs/job-events';
-import type { JobFinder } from './jobs/job-finder';
-import { TeamEvents } from './members/events';
-import type { ReadModels } from './read-models';
-import type { Caller } from './tokens';
+import type { Caller } from '../credentials/tokens';
+import { JobEvents } from '../jobs/job-events';
+import type { JobFinder } from '../jobs/job-finder';
+import { TeamEvents } from '../members/events';
+import type { ReadModels } from '../read-models';
+
+/* This folder reads the log for callers: a page at a time, and as live streams. */
 
 /** A page looks at no more positions than this, so that a rare filter on a long log still answers promptly. */
 const SCAN_POSITIONS = 200_000;

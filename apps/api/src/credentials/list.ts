@@ -1,6 +1,6 @@
 import type { CredentialRole, NatsUserChange, NatsUsersNews, TokenView } from '@berth/contracts';
 import { uptimeJson, type Database } from '@berth/event-log';
-import { draftsOf } from './operator-events';
+import { draftsOf } from '../operator-events';
 
 /* The list of credentials: the API's own tokens, and the NATS users of which data directories have told it. */
 
