@@ -25,9 +25,10 @@ const BUNDLES = {
 };
 
 /** An entry takes Node's modules with `require`. An `import` of one would also load all that it has left for later. */
-const AS_MODULE = `const entryUrl = import.meta.url;
-const require = (process.getBuiltinModule?.('node:module') ?? (await import('node:module'))).createRequire(entryUrl);`;
-const AS_COMMONJS = `const entryUrl = require('node:url').pathToFileURL(__filename).href;`;
+const AS_MODULE = `const { createRequire } = process.getBuiltinModule?.('node:module') ?? (await import('node:module'));
+const require = createRequire(import.meta.url);
+const __dirname = require('node:path').dirname(require('node:url').fileURLToPath(import.meta.url));`;
+const SHEBANG = '#!/usr/bin/env node';
 
 /** A script cannot `import()`, so its loader does that for it. */
 const importsThroughLoader = {
@@ -71,18 +72,20 @@ export async function buildPrograms(dist) {
   }
   await rm(folder, { recursive: true });
 
-  const buildEntry = (name, file, js) =>
+  const buildEntry = (name, file, js = '') =>
     bundle({
       entryPoints: [`${CLI}/start/${name}.ts`],
       outfile: join(dist, file),
       format: 'cjs',
       banner: { js },
-      define: { 'import.meta.url': 'entryUrl' },
+      define: { 'import.meta.dirname': '__dirname' },
     });
-  await buildEntry('berth', 'berth.js', `#!/usr/bin/env node\n${AS_MODULE}`);
-  await chmod(join(dist, 'berth.js'), 0o755);
+  // The package's `bin` is CommonJS, which Node starts sooner. Links and units may name the other.
+  await buildEntry('berth', 'berth.cjs', SHEBANG);
+  await buildEntry('berth', 'berth.js', `${SHEBANG}\n${AS_MODULE}`);
+  for (const file of ['berth.cjs', 'berth.js']) await chmod(join(dist, file), 0o755);
   // The API looks for this one next to its bundle.
   await buildEntry('past-thread', 'chunks/past-thread.js', AS_MODULE);
-  await buildEntry('slurm', 'slurm.cjs', AS_COMMONJS);
+  await buildEntry('slurm', 'slurm.cjs');
   return Object.keys(metafile.inputs);
 }

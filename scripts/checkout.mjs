@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
 export const root = fileURLToPath(new URL('..', import.meta.url));
-export const program = fileURLToPath(new URL('../dist/berth.js', import.meta.url));
+export const program = fileURLToPath(new URL('../dist/berth.cjs', import.meta.url));
 
 /** Runs a command with its output on standard error, and ends this process if it fails. */
 export function run(command, ...args) {

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-const program = fileURLToPath(new URL('../dist/berth.js', import.meta.url));
+const program = fileURLToPath(new URL('../dist/berth.cjs', import.meta.url));
 const folder = mkdtempSync(join(tmpdir(), 'berth-networks-'));
 const lines = [];
 for (const law of ['pareto', 'dolly']) {

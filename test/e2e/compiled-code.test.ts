@@ -20,7 +20,7 @@ const folder = mkdtempSync(join(tmpdir(), 'berth-compiled-'));
 const cache = join(folder, 'cache');
 const compiled = join(cache, `compiled-${process.geteuid!()}`);
 /** An installation that differs only in its version, and not in its length. */
-const otherProgram = join(folder, 'other/dist/berth.js');
+const otherProgram = join(folder, 'other/dist/berth.cjs');
 const OTHER_VERSION = BERTH_VERSION.replace(/\d/g, '9');
 const NOBODY = 65_534;
 
@@ -43,7 +43,6 @@ beforeAll(async () => {
     join(otherProgram, '../chunks/berth.js'),
     bundle.replaceAll(`"${BERTH_VERSION}"`, `"${OTHER_VERSION}"`),
   );
-  writeFileSync(join(folder, 'other/package.json'), '{"type": "module"}');
 
   await version({}, otherProgram);
   otherCode = readFileSync(join(compiled, readdirSync(compiled)[0]));
@@ -62,6 +61,10 @@ afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
 it('starts from the code that it kept', async () => {
   expect(await version()).toBe(OTHER_VERSION);
+});
+
+it('starts from the same code as dist/berth.js', async () => {
+  expect(await version({}, join(dirname(builtProgram), 'berth.js'))).toBe(OTHER_VERSION);
 });
 
 it("takes neither another build's code, nor that of a Node with other options", async () => {

@@ -10,7 +10,7 @@ const NATS_IN_GUEST = '10.0.2.100:4222';
 export type Engine = 'podman' | 'docker';
 
 const AGENT =
-  '/usr/bin/node /berth/dist/berth.js agent --join /berth/join.json --runtimes process,container --cpu 4 --grace 2s';
+  '/usr/bin/node /berth/dist/berth.cjs agent --join /berth/join.json --runtimes process,container --cpu 4 --grace 2s';
 
 const unit = (service: string) => `[Unit]
 DefaultDependencies=no

@@ -64,7 +64,7 @@ function buildDisk(root: string, disk: string): void {
   for (const path of ['dist', 'package.json']) copy(path, 'usr/local/lib/node_modules/berth');
   for (const path of ['infra', 'docker-compose.yml']) copy(path, 'srv/berth');
   cpSync(process.execPath, join(root, 'usr/bin/node'));
-  symlinkSync('../lib/node_modules/berth/dist/berth.js', join(root, 'usr/local/bin/berth'));
+  symlinkSync('../lib/node_modules/berth/dist/berth.cjs', join(root, 'usr/local/bin/berth'));
   writeFileSync(join(root, 'srv/shell.sh'), SHELL);
   writeFileSync(join(root, 'etc/systemd/system/shell.service'), SHELL_UNIT);
   symlinkSync('../shell.service', join(root, 'etc/systemd/system/multi-user.target.wants/shell.service'));

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
-export const builtProgram = fileURLToPath(new URL('../../dist/berth.js', import.meta.url));
+export const builtProgram = fileURLToPath(new URL('../../dist/berth.cjs', import.meta.url));
 /** For an API that a test starts from its source. */
 export const threadProgram = new URL('../../dist/chunks/past-thread.js', import.meta.url);
 

@@ -14,7 +14,8 @@ function textOf(name: CommandName, bundle: string): string {
     `#!${node}`,
     MARK,
     `const bundle = ${JSON.stringify(bundle)};`,
-    `process.getBuiltinModule('node:module').createRequire(bundle)(bundle).main('${name}');`,
+    "const load = typeof require === 'function' ? require : process.getBuiltinModule('node:module').createRequire(bundle);",
+    `load(bundle).main('${name}');`,
     '',
   ].join('\n');
 }

@@ -37,7 +37,7 @@ describe('a run’s peak', () => {
     cpSync(dirname(builtProgram), bench.file('dist'), { recursive: true });
     writeFileSync(bench.file('package.json'), '{"type":"module"}');
     rmSync(bench.file('dist/chunks/programs/reaper.pl'));
-    const agent = await bench.spawn({ program: bench.file('dist/berth.js') });
+    const agent = await bench.spawn({ program: bench.file('dist/berth.cjs') });
     const growing = { limits: { cpuMillis: 0, memoryBytes: 32 * MiB }, grow: { toBytes: 99 * MiB, withinMs: 600_000 } };
     bench.assign('r', perl(`print "out"; take 40; await 'end'; exit 3`), { ...growing, output: { stdout: 'a/b' } });
     await bench.report('run.memory-needed', 'r');

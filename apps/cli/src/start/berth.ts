@@ -9,7 +9,7 @@ import { loadBundle } from './load-bundle';
 const OWN_BUNDLES = ['run', 'get', 'up'];
 
 const [command = '', operand = ''] = process.argv.slice(2);
-const folder = new URL('./chunks/', import.meta.url);
+const folder = `${import.meta.dirname}/chunks`;
 
 /** If flags come before the part's name, only commander can tell which word it is. */
 function bundleOfPart(): string {

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { pathToFileURL } from 'node:url';
 import { Script } from 'node:vm';
 import { CodeCache } from './code-cache';
 
@@ -22,13 +22,15 @@ const STARTED_AFTER_MS = 5000;
  * Runs a bundle, and gives what it exports. V8 compiles a function when it is first called, so each `use` of a bundle,
  * such as one command, has compiled code of its own.
  */
-export function loadBundle(name: string, use: string, folder: URL, shared?: unknown): unknown {
-  const url = new URL(`${name}.js`, folder);
-  const script = compile(fileURLToPath(url), use);
+export function loadBundle(name: string, use: string, folder: string, shared?: unknown): unknown {
+  const file = `${folder}/${name}.js`;
+  const script = compile(file, use);
   const module: Parameters<Bundle>[0] = {};
   let rare: unknown;
   (script.runInThisContext() as Bundle)(module, require, {
-    url: url.href,
+    get url() {
+      return pathToFileURL(file).href;
+    },
     import: (other) => import(other),
     loadRare: (common) => (rare ??= loadBundle(`${name}-rare`, use, folder, common)),
     shared,

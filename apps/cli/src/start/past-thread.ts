@@ -1,3 +1,3 @@
 import { loadBundle } from './load-bundle';
 
-loadBundle('past', 'past-thread', new URL('./', import.meta.url));
+loadBundle('past', 'past-thread', import.meta.dirname);

@@ -92,9 +92,8 @@ export function timeKeys(options: JobOptions, nowMs: number): object {
   const beginMs = begin === undefined ? nowMs : parseMomentMs(begin, nowMs, true);
   if (beginMs === undefined) throw invalid('begin');
   // A delay stays one, in case this machine's clock is not the cluster's.
-  const startAt = /^now/i.test(begin ?? '')
-    ? `${Math.ceil((beginMs - nowMs) / SECOND_MS)}s`
-    : new Date(beginMs).toISOString();
+  const isDelay = begin === undefined || /^now/i.test(begin);
+  const startAt = isDelay ? `${Math.ceil((beginMs - nowMs) / SECOND_MS)}s` : new Date(beginMs).toISOString();
   return {
     timeout: limitMs === Infinity ? undefined : `${limitMs / SECOND_MS}s`,
     stop: warn && { warn },

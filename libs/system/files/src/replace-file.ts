@@ -1,5 +1,5 @@
-import { closeSync, fsyncSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { lstat, open, realpath, rename, writeFile } from 'node:fs/promises';
+// Every command loads this file, and `promises` is loaded only when it is used.
+import { closeSync, fsyncSync, openSync, promises, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 
 /*
@@ -44,13 +44,13 @@ export async function replaceFile(
 ): Promise<void> {
   const { mode = OWNER_ONLY, durable = true } = options;
   const target = await regularFileAt(file);
-  if (target === undefined) return writeFile(file, content, { mode });
+  if (target === undefined) return promises.writeFile(file, content, { mode });
 
   const draft = draftOf(target, options);
   try {
-    await writeFile(draft, content, { mode });
+    await promises.writeFile(draft, content, { mode });
     if (durable) await flush(draft);
-    await rename(draft, target);
+    await promises.rename(draft, target);
   } catch (error) {
     discard(draft);
     throw error;
@@ -60,7 +60,7 @@ export async function replaceFile(
 
 /** Waits until a file's content, or a directory's list of names, is on disk. */
 export async function flush(path: string): Promise<void> {
-  const handle = await open(path);
+  const handle = await promises.open(path);
   await handle.sync().finally(() => handle.close());
 }
 
@@ -88,7 +88,7 @@ function discard(draft: string): void {
 /** Where a name leads, through any links. Undefined for a pipe, a device or an open descriptor. */
 async function regularFileAt(file: string): Promise<string | undefined> {
   if (/^\/(dev\/(std|fd\/)|proc\/)/.test(file)) return undefined;
-  const target = await realpath(file).catch(() => file);
-  const present = await lstat(target).catch(() => undefined);
+  const target = await promises.realpath(file).catch(() => file);
+  const present = await promises.lstat(target).catch(() => undefined);
   return !present || present.isFile() ? target : undefined;
 }
