@@ -25,6 +25,7 @@ try {
     'sbatch --wrap true': [join(bin, 'sbatch'), '--output', '/dev/null', '--wrap', 'true'],
     'berth run -- true': [process.execPath, builtProgram, 'run', '--', 'true'],
     'berth get nodes': [process.execPath, builtProgram, 'get', 'nodes'],
+    'squeue -h': [join(bin, 'squeue'), '-h'],
   };
   const options = { cwd: cluster.folder, env: { ...inheritedEnv(), BERTH_DATA: cluster.directory } };
   const times = Object.entries(commands).map(([name, words]) => ({ name, words, takenMs: [] as number[] }));

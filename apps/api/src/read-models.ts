@@ -87,12 +87,12 @@ export class ReadModels {
     return { position, head: Math.max(head, position) };
   }
 
-  /** Oldest first, unless the filters ask otherwise. Only the first page waits. */
+  /** Oldest first, unless the filters ask otherwise. Only the first page waits, unless it is told not to. */
   async page<Name extends PagedModel>(list: Name, filters: ListQuery): Promise<Page<Views[Name]>> {
-    const { from, limit, status, profile, team, owner } = filters;
+    const { from, limit, status, profile, team, owner, catchUp = true } = filters;
     const [direction, onwards] =
       filters.order === 'newest' ? (['desc', sql`<=`] as const) : (['asc', sql`>=`] as const);
-    const { position, head } = await (from === undefined ? this.catchUp(list) : this.progress(list));
+    const { position, head } = await (from === undefined && catchUp ? this.catchUp(list) : this.progress(list));
 
     let query = this.database.db
       .selectFrom<PagedModel>(list)

@@ -1,38 +1,9 @@
-import { ApiClient, ApiError, type Connection } from '@berth/client';
-import { isAddress, isToken } from '@berth/client/connection';
-import { InputError, MINUTE_MS, UnreachableError } from '@berth/contracts';
-import { dataDirectory, readConnection } from '@berth/launcher/connection';
-import { pemOf, readCertificates } from '@berth/launcher/pem-file';
+import { ApiClient, ApiError } from '@berth/client';
+import { findCluster } from '@berth/client/find-cluster';
+import { MINUTE_MS } from '@berth/contracts';
 import { say } from './display/terminal';
 
 const PATIENCE_MS = MINUTE_MS;
-
-export function findCluster(): Connection {
-  const [api, token] = [process.env.BERTH_API?.trim(), process.env.BERTH_TOKEN?.trim()];
-  if (token && !isToken(token)) {
-    throw new InputError({ problem: 'BERTH_TOKEN holds a space or a character that no token has.' });
-  }
-  const caFile = process.env.BERTH_CA?.trim();
-  const ca = caFile ? pemOf(readCertificates(caFile)) : undefined;
-  if (api) return { api: checkedAddress(api), token: token || refuseMissingToken(), ca };
-
-  const local = readConnection();
-  if (local) return { api: local.api, token: token || local.token, ca: ca ?? local.ca };
-  throw new UnreachableError({
-    problem: `No Berth is up in ${dataDirectory()}.`,
-    hint: 'Start one with `berth up`, or name another with BERTH_DATA, or with BERTH_API and BERTH_TOKEN.',
-  });
-}
-
-function checkedAddress(api: string): string {
-  if (isAddress(api)) return api;
-  throw new InputError({ problem: 'BERTH_API must be an address such as http://127.0.0.1:7070.' });
-}
-
-/** The local cluster's token is never sent to an address that was given by hand. */
-function refuseMissingToken(): never {
-  throw new InputError({ problem: 'BERTH_API is set, but BERTH_TOKEN is not.', hint: 'Set both, or neither.' });
-}
 
 /** A client that fails at once if the cluster is away. */
 export function connect(): ApiClient {

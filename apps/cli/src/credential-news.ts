@@ -1,9 +1,9 @@
 import { ApiClient, ApiError, type Connection } from '@berth/client';
+import { findCluster } from '@berth/client/find-cluster';
 import { messageOf, SECOND_MS, UnreachableError } from '@berth/contracts';
 import { recordAll, recordChanges } from '@berth/hosting/credentials';
 import { dataDirectory, readClusterFile, readConnection } from '@berth/launcher';
 import { waitingChanges } from '@berth/launcher/credential-changes';
-import { findCluster } from './connect';
 import { say } from './display/terminal';
 
 /* The API knows of the NATS users in a data directory only what it is told. */

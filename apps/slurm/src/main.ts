@@ -4,6 +4,8 @@
  */
 
 import { inspect } from 'node:util';
+import { ApiError } from '@berth/client';
+import { InputError, UnreachableError } from '@berth/contracts';
 import { sacct } from './commands/sacct';
 import { sacctmgr } from './commands/sacctmgr';
 import { sbatch } from './commands/sbatch';
@@ -12,7 +14,7 @@ import { scontrol } from './commands/scontrol';
 import { sinfo } from './commands/sinfo';
 import { squeue } from './commands/squeue';
 import type { CommandName } from './names';
-import { Failure, say, signed, speakAs } from './terminal';
+import { Failure, failure, say, signed, speakAs } from './terminal';
 
 /** Gives the exit code. */
 type Command = (words: string[]) => Promise<number>;
@@ -31,9 +33,15 @@ export async function main(name: CommandName): Promise<void> {
   try {
     process.exitCode = await commands[name](process.argv.slice(2));
   } catch (error) {
-    const isExpected = error instanceof Failure;
-    if (!isExpected) say(signed(`error: This is a bug in Berth:\n${inspect(error)}`));
-    else if (error.message) say(error.message);
-    process.exitCode = isExpected ? error.exitCode : 1;
+    const { message, exitCode } = failureOf(error);
+    if (message) say(message);
+    process.exitCode = exitCode;
   }
+}
+
+function failureOf(error: unknown): Failure {
+  if (error instanceof Failure) return error;
+  if (error instanceof ApiError || error instanceof InputError || error instanceof UnreachableError)
+    return failure(error.message);
+  return new Failure(signed(`error: This is a bug in Berth:\n${inspect(error)}`));
 }

@@ -15,9 +15,9 @@ export function signed(text: string): string {
   return `${commandName}: ${text}`;
 }
 
-/** A job's name or comment must not move the cursor, or begin a line of its own. */
+/** A job's name or comment must not move the cursor, or begin a line of its own. `\p{Cc}` is slow to compile. */
 export function printable(text: string): string {
-  return text.replace(/\p{Cc}/gu, '?');
+  return text.replace(/[^ -~\xa0-\uffff]/g, '?');
 }
 
 export function print(lines: readonly string[]): void {

@@ -36,6 +36,18 @@ export type Report = {
   [Type in ReportType]: { id: string; type: Type; subject: string; data: EventData[Type] };
 }[ReportType];
 
+/** The items of all the pages of a route. */
+async function allItems<Item>(pageAt: (from?: string) => Promise<{ items: Item[]; next?: string }>): Promise<Item[]> {
+  const items: Item[] = [];
+  let from: string | undefined;
+  do {
+    const page = await pageAt(from);
+    items.push(...page.items);
+    from = page.next;
+  } while (from !== undefined);
+  return items;
+}
+
 /**
  * Berth's HTTP API. A refusal is an `ApiError`; a cluster that does not answer is an `UnreachableError`.
  *
@@ -224,13 +236,7 @@ export class ApiClient {
    * await client.advise(); // [{ id: 'train.py', status: 'oversized', askedBytes: 1073741824, advisedBytes: 201326592, … }]
    */
   async advise(): Promise<AdviceView[]> {
-    const items: AdviceView[] = [];
-    let from: string | undefined;
-    do {
-      const page = await this.call('advice', { query: { from } });
-      items.push(...page.items);
-      from = page.next;
-    } while (from !== undefined);
+    const items = await allItems((from) => this.call('advice', { query: { from } }));
     const lacks = ({ status }: AdviceView): number => Number(status === 'undersized');
     return items.sort((a, b) => lacks(b) - lacks(a) || b.freesBytes * b.runs - a.freesBytes * a.runs);
   }
@@ -241,14 +247,10 @@ export class ApiClient {
    * @example
    * await client.endpoints({ service: 'web', wait: '30s' }); // [{ service: 'web', address: '10.0.0.7', port: 20114, … }]
    */
-  async endpoints(filters: Filters['endpoints'] = {}): Promise<EndpointView[]> {
-    let page = await this.call('endpoints', { query: filters });
-    const { items } = page;
-    while (page.next !== undefined) {
-      page = await this.call('endpoints', { query: { ...filters, wait: undefined, from: page.next } });
-      items.push(...page.items);
-    }
-    return items;
+  endpoints(filters: Filters['endpoints'] = {}): Promise<EndpointView[]> {
+    return allItems((from) =>
+      this.call('endpoints', { query: from === undefined ? filters : { ...filters, wait: undefined, from } }),
+    );
   }
 
   /**
@@ -258,15 +260,8 @@ export class ApiClient {
    * @example
    * await client.documents('profile', ['jvm']); // [{ kind: 'profile', name: 'jvm', memory: '1536Mi', cpu: 1, … }]
    */
-  async documents(kind: Applied['items'][number]['kind'], names?: string[]): Promise<Record<string, unknown>[]> {
-    const items: Record<string, unknown>[] = [];
-    let from: string | undefined;
-    do {
-      const page = await this.call('documents', { params: { kind }, query: { name: names, from } });
-      items.push(...page.items);
-      from = page.next;
-    } while (from !== undefined);
-    return items;
+  documents(kind: Applied['items'][number]['kind'], names?: string[]): Promise<Record<string, unknown>[]> {
+    return allItems((from) => this.call('documents', { params: { kind }, query: { name: names, from } }));
   }
 
   /**
@@ -275,15 +270,8 @@ export class ApiClient {
    * @example
    * await client.secrets('bio'); // [{ id: 'db-password', team: 'bio', owner: 'ada', setAt: '2026-01-31T12:00:00.000Z', … }]
    */
-  async secrets(team?: string): Promise<SecretView[]> {
-    const items: SecretView[] = [];
-    let from: string | undefined;
-    do {
-      const page = await this.call('secrets', { query: { team, from } });
-      items.push(...page.items);
-      from = page.next;
-    } while (from !== undefined);
-    return items;
+  secrets(team?: string): Promise<SecretView[]> {
+    return allItems((from) => this.call('secrets', { query: { team, from } }));
   }
 
   /** The log in batches, up to where it ended at the first request. */

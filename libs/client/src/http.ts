@@ -23,6 +23,8 @@ const WAIT_FOR_LIMIT_MS = 60 * SECOND_MS;
 export interface SendOptions {
   /** For how long to try again while the API or its database is away. */
   patienceMs?: number;
+  /** Limits `patienceMs` to the failures for which it holds. */
+  retryIf?: (error: UnreachableError) => boolean;
   /** Called when a request first fails and will be tried again. */
   onAway?: (error: UnreachableError) => void;
   signal?: AbortSignal;
@@ -199,13 +201,13 @@ export class Patience {
 
   /** Resolves when it is time for another attempt, and throws `error` if there is to be none. */
   async endure(error: unknown): Promise<void> {
-    const { patienceMs, onAway, signal } = this.options;
+    const { patienceMs, retryIf, onAway, signal } = this.options;
     if (error instanceof ApiError && error.retryAfterMs !== undefined) {
       this.limitedMs += error.retryAfterMs;
       if (this.limitedMs > WAIT_FOR_LIMIT_MS) throw error;
       return sleep(error.retryAfterMs, undefined, { signal }).catch(() => signal?.throwIfAborted());
     }
-    if (!(error instanceof UnreachableError) || !patienceMs) throw error;
+    if (!(error instanceof UnreachableError) || !patienceMs || retryIf?.(error) === false) throw error;
     if (this.deadlineMs === undefined) onAway?.(error);
     this.deadlineMs ??= performance.now() + patienceMs;
     if (performance.now() >= this.deadlineMs) throw error;

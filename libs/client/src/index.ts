@@ -1,5 +1,5 @@
 export * from './api-client';
-export type { Connection } from './connection';
+export { isAddress, type Connection } from './connection';
 export { travellingEnvironment } from './environment';
 export { ApiError, Exchange, newIdempotencyKey, type SendOptions } from './http';
 export type { Bookmark, StreamBatch, StreamFilters } from './event-stream';

@@ -6,8 +6,9 @@ import {
   type PolicyChange,
   type RunTemplate,
 } from '@berth/contracts';
-import { EventLog } from '@berth/event-log';
+import { EventLog, type Database } from '@berth/event-log';
 import { Inject, Injectable } from '@nestjs/common';
+import { DATABASE } from '../connections';
 import { ApiProblem, problemLine } from '../http/problems';
 import { PresentPlacement } from '../present-placement';
 
@@ -18,6 +19,12 @@ interface Known {
   logId: string;
   position: number;
   groups: readonly NodeGroup[];
+}
+
+interface Head {
+  logId: string;
+  position: number;
+  mayHaveChanged: boolean;
 }
 
 /** Of a job, a service or a schedule's job: its template, its keys as they were written, and the path to those. */
@@ -41,17 +48,18 @@ export class NodeGroups {
   private known?: Known;
 
   constructor(
+    @Inject(DATABASE) private readonly database: Database,
     @Inject(EventLog) private readonly log: EventLog,
     @Inject(PresentPlacement) private readonly placement: PresentPlacement,
   ) {}
 
   async list(): Promise<NodeGroup[]> {
     const { known } = this;
-    const { logId, position } = await this.log.head();
+    const { logId, position, mayHaveChanged } = await this.headAfter(known?.position ?? 0);
     let groups = known?.groups ?? [];
     if (known?.logId !== logId || position - known.position > MOST_EVENTS_TO_SEARCH) {
       groups = await this.placement.lend(({ state }) => state.policy.placement.nodeGroups);
-    } else if (position > known.position) {
+    } else if (mayHaveChanged) {
       const stretch = { logId, after: known.position, through: position };
       for await (const page of this.log.pages({ ...stretch, types: ['berth.policy.applied'] }))
         for (const { data } of page) groups = (data as PolicyChange).placement?.nodeGroups ?? groups;
@@ -84,6 +92,17 @@ export class NodeGroups {
       if (clash) throw refusal(`has no node with ${clash.join('=')}, which nodeLabels asks for`);
       if (Object.keys(group.nodeLabels).length > 0) work.template.nodeLabels = { ...group.nodeLabels, ...own };
     }
+  }
+
+  /** The log's head, and whether a policy may lie after a position. As a rule, a submission needs no other query. */
+  private async headAfter(after: number): Promise<Head> {
+    const [head] = await this.database.sql<[Head]>`
+      select log_id as "logId", position, exists (select from archived_blocks where last > ${after}) or (
+        select count(*) > 0 from events
+        where position > ${after} and position <= ${after + MOST_EVENTS_TO_SEARCH} and type = 'berth.policy.applied'
+      ) as "mayHaveChanged"
+      from log_head`;
+    return head;
   }
 
   private async listWith(documents: readonly Document[]): Promise<NodeGroup[]> {

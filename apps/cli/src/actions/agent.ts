@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { start, type AgentOptions } from '@berth/agent';
-import { isAddress } from '@berth/client/connection';
+import { isAddress } from '@berth/client';
 import { labels, MiB, quoteValue, runtime, written } from '@berth/contracts';
 import { hostAgent } from '@berth/hosting/process';
 import { agentDirectory, dataDirectory } from '@berth/launcher/connection';

@@ -1,5 +1,6 @@
+import { findCluster } from '@berth/client/find-cluster';
 import { openInBrowser } from '../browser';
-import { connect, findCluster } from '../connect';
+import { connect } from '../connect';
 import { printAnswer, say } from '../display/terminal';
 
 export interface DashboardOptions {

@@ -1,5 +1,6 @@
+import { findCluster } from '@berth/client/find-cluster';
 import { InputError, quoteValue } from '@berth/contracts';
-import { connect, findCluster } from '../connect';
+import { connect } from '../connect';
 import { tellOfCredentials } from '../credential-news';
 import { tokenTable } from '../display/lists';
 import { print } from '../display/terminal';

@@ -1,11 +1,11 @@
 import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { measureCommand } from '@berth/agent/measuring';
+import { findCluster } from '@berth/client/find-cluster';
 import { identifier, MINUTE_MS, nodeId, optional, SECOND_MS, written } from '@berth/contracts';
 import { dataDirectory } from '@berth/files';
 import { nodeIdOfHost } from '@berth/launcher';
 import * as z from 'zod';
-import { findCluster } from '../connect';
 import { say } from '../display/terminal';
 import { checkFlags, type Variables } from '../flags';
 

@@ -1,7 +1,8 @@
+import { findCluster } from '@berth/client/find-cluster';
 import { InputError, issueQuery, type Role } from '@berth/contracts';
 import { issueJoinFile, issueSubscriberFile, revokeNatsUser } from '@berth/hosting/credentials';
 import { dataDirectory } from '@berth/launcher/connection';
-import { connect, findCluster, ifFound } from '../connect';
+import { connect, ifFound } from '../connect';
 import { openCredentialFile } from '../credential-file';
 import { logCredentialChanges } from '../credential-news';
 import { say } from '../display/terminal';

@@ -1,4 +1,4 @@
-import { Api } from '../berth/api';
+import { Api } from '../api';
 import { readOptions, type Options } from '../flags/options';
 import { accountFields, LONG_FORMAT, type Entry } from '../jobs/account-fields';
 import { eligibleMsOf, endMsOf, hasEnded, numberOf, startMsOf } from '../jobs/facts';

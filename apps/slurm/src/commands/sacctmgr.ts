@@ -1,5 +1,5 @@
 import { DEFAULT_TEAM } from '@berth/contracts';
-import { Api } from '../berth/api';
+import { Api } from '../api';
 import { readOptions } from '../flags/options';
 import { CLUSTER, DEFAULT_QOS, PREEMPTIBLE_QOS } from '../names';
 import { chooseFields, reportFlags, reportLines, type ReportFields } from '../tables/report';

@@ -1,5 +1,5 @@
 import { basename, resolve } from 'node:path';
-import { Api } from '../berth/api';
+import { Api } from '../api';
 import { checkedOptions, givenByVariables, Options, readWords } from '../flags/options';
 import { awaitEnd } from '../jobs/await';
 import { exitOf } from '../jobs/facts';

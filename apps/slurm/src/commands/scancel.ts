@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ApiError } from '@berth/client';
 import type { Calls } from '@berth/client';
 import { formatIndexes, groupBy, indexSetOf, type IndexSet, type Signalled } from '@berth/contracts';
-import { Api, Refusal } from '../berth/api';
+import { Api } from '../api';
 import { readOptions, type Options } from '../flags/options';
 import { hasEnded, numberOf } from '../jobs/facts';
 import { matching, usersOf, type Filter } from '../jobs/filter';
@@ -123,8 +124,8 @@ async function act(api: Api, { id, indexes: some }: Target, signalling?: Signall
     return missed && `The signal did not reach ${missed.node} (${missed.status})`;
   } catch (error) {
     // Slurm says nothing of a task that the job does not have, or that has just ended.
-    if (Refusal.is(error, 'notFound', 'inUse') || (!signalling && Refusal.is(error, 'invalidRequest'))) return gone;
-    if (Refusal.is(error, 'forbidden', 'invalidRequest')) return error.problem.detail;
+    if (ApiError.is(error, 'notFound', 'inUse') || (!signalling && ApiError.is(error, 'invalidRequest'))) return gone;
+    if (ApiError.is(error, 'forbidden', 'invalidRequest')) return error.problem.detail;
     throw error;
   }
 }

@@ -1,5 +1,6 @@
+import { ApiError } from '@berth/client';
 import { formatIndexes, SECOND_MS } from '@berth/contracts';
-import { Api, Refusal } from '../berth/api';
+import { Api } from '../api';
 import { readOptions } from '../flags/options';
 import { withDependencies } from '../jobs/dependencies';
 import { describeJob } from '../jobs/describe';
@@ -160,7 +161,7 @@ async function attempt(api: Api, change: Change, ref: JobRef): Promise<string | 
   try {
     return await change(api, rows[0].job.id, ref, rows);
   } catch (error) {
-    if (Refusal.is(error, 'inUse')) return error.problem.detail;
+    if (ApiError.is(error, 'inUse')) return error.problem.detail;
     throw error;
   }
 }

@@ -1,5 +1,5 @@
 import { groupBy, type NodeView } from '@berth/contracts';
-import { Api } from '../berth/api';
+import { Api } from '../api';
 import { readOptions, type Options } from '../flags/options';
 import { infoFields, type InfoField, type NodeSet } from '../nodes/info-fields';
 import { isSilent, loadPartitions, reasonOf, shortNodeStates, stateOf, type Partition } from '../nodes/partitions';

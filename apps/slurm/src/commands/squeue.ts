@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND_MS } from '@berth/contracts';
-import { Api } from '../berth/api';
+import { Api } from '../api';
 import { readOptions, type Options } from '../flags/options';
 import { withDependencies } from '../jobs/dependencies';
 import { numberOf, priorityOf, queueStateOf } from '../jobs/facts';

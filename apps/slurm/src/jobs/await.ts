@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE_MS } from '@berth/contracts';
-import { Api } from '../berth/api';
+import { Api } from '../api';
 import { failure } from '../terminal';
 import { loadRows } from './load';
 import type { Row } from './rows';

@@ -1,5 +1,5 @@
 import { hasIndex, readIndexes, type Dependency, type JobView } from '@berth/contracts';
-import type { Api } from '../berth/api';
+import type { Api } from '../api';
 import { jobsWithIds } from './load';
 import { isArray, type Row } from './rows';
 

@@ -1,6 +1,6 @@
 import type { Calls } from '@berth/client';
 import { groupBy, MINUTE_MS, type JobView } from '@berth/contracts';
-import type { Api } from '../berth/api';
+import type { Api } from '../api';
 import { unionOf, type JobRef } from '../values/job-id';
 import { berthNameOf } from './notes';
 import { liveStatuses, narrowed, rowsOf, type Row } from './rows';
@@ -57,8 +57,12 @@ function mayHaveRuns(
 
 export async function loadRows(api: Api, jobs: readonly JobView[], { refs, onlyLive }: Selection): Promise<Row[]> {
   const ids = jobs.filter((job) => mayHaveRuns(job, onlyLive)).map(({ id }) => id);
-  const status = onlyLive ? liveStatuses : undefined;
-  const runs = groupBy(await inBatches(ids, (some) => api.list('runs', { jobs: some, status })), ({ job = '' }) => job);
+  // The runs are stored with their jobs, whose list has just caught up. Only the end of a job can be known sooner.
+  const live = onlyLive && { status: liveStatuses, catchUp: 'false' };
+  const runs = groupBy(
+    await inBatches(ids, (some) => api.list('runs', { jobs: some, ...live })),
+    ({ job = '' }) => job,
+  );
   const refsOf = groupBy(refs ?? [], ({ number }) => String(number));
   return jobs.flatMap((job) => {
     const rows = rowsOf(job, runs.get(job.id) ?? []);

@@ -1,5 +1,5 @@
 import { MAIN_GROUP, MiB, type NodeView } from '@berth/contracts';
-import type { Api } from '../berth/api';
+import type { Api } from '../api';
 import { compareHosts } from '../values/hostlist';
 
 /* A partition is one of Berth's node groups, and a node's features are its labels. */

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
-import { ApiClient, ApiError } from '@berth/client';
-import { UnreachableError, type JobView } from '@berth/contracts';
-import { Api } from '../berth/api';
+import { ApiClient } from '@berth/client';
+import { type JobView } from '@berth/contracts';
+import { Api } from '../api';
 import { stateAfter } from '../jobs/states';
 import type { JobOptions } from '../submit/flags';
 import { sizeOf } from '../submit/size';
@@ -67,6 +67,6 @@ export async function runAlone(options: JobOptions, command: string[]): Promise<
     return code || Number(state !== 'COMPLETED');
   } catch (error) {
     if (signal.aborted) return 128 + signalNumber(signal.reason as string);
-    throw error instanceof ApiError || error instanceof UnreachableError ? failure(error.message) : error;
+    throw error;
   }
 }

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { travellingEnvironment } from '@berth/client/environment';
+import { travellingEnvironment } from '@berth/client';
 import { MAIN_GROUP } from '@berth/contracts';
 import { annotationsOf, berthNameOf, type Notes } from '../jobs/notes';
 import { DEFAULT_QOS, PREEMPTIBLE_QOS } from '../names';

@@ -1,5 +1,6 @@
+import { ApiError } from '@berth/client';
 import type { DocumentProblem } from '@berth/contracts';
-import { Api, Refusal } from '../berth/api';
+import type { Api } from '../api';
 import { cpusOf, loadPartitions, mebibytesOf } from '../nodes/partitions';
 import { warn, type Failure } from '../terminal';
 import { formatMoment } from '../values/time';
@@ -68,7 +69,7 @@ async function send<Answer>(
   try {
     return await request({ mustFit: String(mustFit) });
   } catch (error) {
-    const flaw = error instanceof Refusal ? error.problem.errors?.[0] : undefined;
+    const flaw = error instanceof ApiError ? error.problem.errors?.[0] : undefined;
     if (!flaw) throw error;
     // Slurm queues a job that wants too many CPUs, and one that is held whatever memory it wants.
     const mayWait = flaw.path[1] === 'cpu' || (flaw.path[1] === 'memory' && options.has('hold'));

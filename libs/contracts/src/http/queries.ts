@@ -97,6 +97,10 @@ export const listQueries = {
       .meta({ type: 'string', description: 'With `job`: only the runs of these tasks, such as `1-3,7`.' }),
     jobs: several(itemId).optional().describe('Only the runs of the jobs of these ids.'),
     only: choice(['preempted', 'grown']).optional().describe('Only the runs that were preempted, or that grew.'),
+    catchUp: z
+      .stringbool()
+      .optional()
+      .describe('`false` answers without waiting for the list to catch up with the log.'),
     profile: itemId.optional(),
     node: nodeId.optional(),
   }),

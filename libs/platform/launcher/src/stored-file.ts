@@ -21,7 +21,7 @@ export function readStoredFile<T>(file: string, schema: z.ZodType<T>, hint: stri
 export function readStoredJson(file: string, hint: string): unknown {
   if (!existsSync(file)) return undefined;
   try {
-    return JSON.parse(new TextDecoder().decode(readFileSync(file)));
+    return JSON.parse(readFileSync(file, 'utf8').replace(/^\uFEFF/, ''));
   } catch (error) {
     // The parser's own message quotes the text, which holds credentials.
     const problem = error instanceof SyntaxError ? 'is not JSON in UTF-8.' : `cannot be read: ${messageOf(error)}.`;
