@@ -3,9 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { program } from './checkout.mjs';
 
-const program = fileURLToPath(new URL('../dist/berth.cjs', import.meta.url));
 const folder = mkdtempSync(join(tmpdir(), 'berth-networks-'));
 const lines = [];
 for (const law of ['pareto', 'dolly']) {

@@ -1,8 +1,8 @@
 import { InputError } from '@berth/contracts';
 import { exitCodes, reportFailure } from './failure';
 
-export function refuseEmptyIds(ids: string[]): void {
-  if (ids.includes('')) throw new InputError({ problem: 'An id is empty.', hint: 'Is a variable unset?' });
+export function refuseEmptyIds(ids: string[], subject = 'An id'): void {
+  if (ids.includes('')) throw new InputError({ problem: `${subject} is empty.`, hint: 'Is a variable unset?' });
 }
 
 /** Acts on each id, and goes on past one that fails, as `rm` does. The exit code is that of the first failure. */

@@ -2,6 +2,7 @@ import type { ApiClient } from '@berth/client';
 import { InputError, quoteValue, type JobView } from '@berth/contracts';
 import { ifFound } from './connect';
 import { say } from './display/terminal';
+import { refuseEmptyIds } from './each-id';
 
 /** The job with this id or number, or else the latest submission of this name. */
 export async function findJob(client: ApiClient, typed: string): Promise<JobView | undefined> {
@@ -14,7 +15,7 @@ export async function findJob(client: ApiClient, typed: string): Promise<JobView
 }
 
 export async function requireJob(client: ApiClient, typed: string): Promise<JobView> {
-  if (typed === '') throw new InputError({ problem: "A job's id is empty.", hint: 'Is a variable unset?' });
+  refuseEmptyIds([typed], "A job's id");
   const job = await findJob(client, typed);
   if (job) return job;
   throw new InputError({ problem: `There is no job ${quoteValue(typed)}.`, hint: '`berth get jobs` lists them.' });

@@ -6,8 +6,8 @@ import { hostAgent } from '@berth/hosting/process';
 import { agentDirectory, dataDirectory } from '@berth/launcher/connection';
 import * as z from 'zod';
 import { readJoinFile } from '../credential-file';
-import { checkFlags } from '../flags';
-import { splitList } from '../repeated-option';
+import { checkFlags } from '../flags/check';
+import { splitList } from '../flags/repeated';
 
 const list = z.string().transform(splitList);
 

@@ -1,4 +1,4 @@
-import { InputError, runtime } from '@berth/contracts';
+import { runtime } from '@berth/contracts';
 import * as z from 'zod';
 import { printAnswer } from '../display/terminal';
 import { runChecks } from '../doctor/check';
@@ -7,8 +7,8 @@ import { Cluster } from '../doctor/cluster';
 import { Node, type NodeFlags } from '../doctor/node';
 import { linesOf, reportOn, type Report } from '../doctor/report';
 import { exitCodes } from '../failure';
-import { checkFlags, flagOf } from '../flags';
-import { splitList } from '../repeated-option';
+import { checkFlags, refuseFlags } from '../flags/check';
+import { splitList } from '../flags/repeated';
 
 const path = z.string().min(1).optional();
 const doctorFlags = z.object({
@@ -22,10 +22,7 @@ export type DoctorFlags = z.input<typeof doctorFlags>;
 
 export async function doctor(given: DoctorFlags): Promise<never> {
   const { json, join, ...ofAgent } = checkFlags(doctorFlags, given);
-  const [stray] = Object.keys(ofAgent);
-  if (join === undefined && stray !== undefined) {
-    throw new InputError({ where: { key: flagOf(stray) }, problem: 'is about a node, so it needs --join.' });
-  }
+  if (join === undefined) refuseFlags(ofAgent, 'is about a node, so it needs --join.');
   const report = await (join === undefined ? examineCluster() : examineNode({ join, ...ofAgent }));
   process.exitCode = report.status === 'failure' ? exitCodes.no : exitCodes.done;
   await printAnswer(report, linesOf(report, process.stdout.columns), { json });

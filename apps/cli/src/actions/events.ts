@@ -2,8 +2,8 @@ import { eventsQuery } from '@berth/contracts';
 import { connect, patiently } from '../connect';
 import { eventLine } from '../display/event-line';
 import { print } from '../display/terminal';
-import { checkFlags } from '../flags';
-import { momentOf } from '../moment';
+import { checkFlags } from '../flags/check';
+import { momentOf } from '../flags/moment';
 
 export interface EventsOptions {
   from?: string;

@@ -1,12 +1,11 @@
-import { constants } from 'node:os';
-import type { ApiClient } from '@berth/client';
+import { exitCodeAfter, interruption, type ApiClient } from '@berth/client';
 import { exec, standardStreams } from '@berth/client/sessions';
 import { InputError, quoteValue, type RunView } from '@berth/contracts';
 import { connect, ifFound } from '../connect';
 import { say } from '../display/terminal';
+import { refuseEmptyIds } from '../each-id';
 import { findJob } from '../find-job';
 import { interactiveOf, type InteractiveFlags } from '../runs/interactive-flags';
-import { interruption } from '../runs/interruption';
 
 /** Returns the exit code. */
 export async function execIn(target: string, command: string[], flags: InteractiveFlags): Promise<number> {
@@ -18,12 +17,12 @@ export async function execIn(target: string, command: string[], flags: Interacti
     return await exec(client, run.id, command, streams, { signal });
   } catch (error) {
     if (!signal.aborted) throw error;
-    return 128 + constants.signals[signal.reason as NodeJS.Signals];
+    return exitCodeAfter(signal);
   }
 }
 
 async function findRun(client: ApiClient, id: string): Promise<RunView> {
-  if (id === '') throw new InputError({ problem: "The run's id is empty.", hint: 'Is a variable unset?' });
+  refuseEmptyIds([id], "The run's id");
   const named = await ifFound(client.call('run', { params: { id } }));
   if (named) return named;
 

@@ -3,7 +3,7 @@ import { explainQuery, InputError, nodeId } from '@berth/contracts';
 import { connect, ifFound } from '../connect';
 import { explanationLines, reputationLines } from '../display/explanations';
 import { printAnswer } from '../display/terminal';
-import { checkFlags } from '../flags';
+import { checkFlags } from '../flags/check';
 
 export interface ExplainOptions {
   node?: string;

@@ -3,13 +3,12 @@ import { writeYaml } from '@berth/documents/write';
 import { connect } from '../connect';
 import { say, write } from '../display/terminal';
 import { requireJob } from '../find-job';
-import { flagOf } from '../flags';
+import { refuseFlags } from '../flags/check';
 import type { GetOptions } from './get';
 
 /** `berth get KIND [NAME…] --yaml` */
 export async function getDocuments(list: string, typed: string[], { yaml, ...others }: GetOptions): Promise<void> {
-  const [other] = Object.keys(others);
-  if (other !== undefined) throw new InputError({ where: { key: flagOf(other) }, problem: 'does not go with --yaml' });
+  refuseFlags(others, 'does not go with --yaml');
   const kind = documentKinds.find((each) => each === list || `${each}s` === list);
   if (!kind)
     throw new InputError({ where: { key: '--yaml' }, problem: `is for what is applied, which ${list} are not` });

@@ -2,7 +2,7 @@ import { endpointsQuery, type EndpointView } from '@berth/contracts';
 import { connect } from '../connect';
 import { table, type Columns } from '../display/table';
 import { print, say } from '../display/terminal';
-import { checkFlags } from '../flags';
+import { checkFlags } from '../flags/check';
 import type { GetOptions } from './get';
 
 const COLUMNS: Columns<EndpointView> = {

@@ -10,7 +10,7 @@ import {
 import { connect } from '../connect';
 import { table } from '../display/table';
 import { print } from '../display/terminal';
-import { flagOf } from '../flags';
+import { refuseFlags } from '../flags/check';
 import type { GetOptions } from './get';
 
 /** A value as a document would write it. */
@@ -33,8 +33,7 @@ function settingsOf(policy: PolicyInForce): Map<string, string> {
 }
 
 export async function getPolicy(id: string | undefined, { json, ...filters }: GetOptions): Promise<void> {
-  const [filter] = Object.keys(filters);
-  if (filter !== undefined) throw new InputError({ where: { key: flagOf(filter) }, problem: 'does not apply here' });
+  refuseFlags(filters);
   if (id !== undefined) throw new InputError({ problem: 'There is one policy, and it has no name.' });
   const policy = await connect().call('policy', {});
   if (json) return print([JSON.stringify(policy)]);

@@ -2,6 +2,8 @@ import { changesIn, describeLaunch, describeRequest, InputError, type RevisionVi
 import { connect } from '../connect';
 import { table } from '../display/table';
 import { printAnswer } from '../display/terminal';
+import { toSecond } from '../display/time';
+import { refuseFlags } from '../flags/check';
 
 const COMMAND_LENGTH = 60;
 
@@ -9,10 +11,12 @@ function shortened(text: string): string {
   return text.length > COMMAND_LENGTH ? `${text.slice(0, COMMAND_LENGTH - 1)}…` : text;
 }
 
-export async function getRevisions(service: string | undefined, options: { json?: boolean }): Promise<void> {
+export async function getRevisions(
+  service: string | undefined,
+  { json, ...others }: { json?: boolean },
+): Promise<void> {
   if (!service) throw new InputError({ problem: 'Name the service.', hint: 'For example: berth get revisions web' });
-  const other = Object.keys(options).find((flag) => flag !== 'json');
-  if (other !== undefined) throw new InputError({ where: { key: `--${other}` }, problem: 'is not for revisions' });
+  refuseFlags(others, 'is not for revisions');
 
   const items = await connect().revisions(service);
   const lines = table<RevisionView>(
@@ -20,7 +24,7 @@ export async function getRevisions(service: string | undefined, options: { json?
       REVISION: ({ revision }) => revision,
       STATUS: (item) => (item === items.at(-1) ? 'present' : item.worked ? 'worked' : 'abandoned'),
       RUNNING: ({ running }) => running,
-      APPLIED: ({ appliedAt }) => appliedAt?.replace(/\.\d+Z$/, 'Z'),
+      APPLIED: ({ appliedAt }) => appliedAt && toSecond(appliedAt),
       BY: ({ owner }) => owner,
       SIZE: ({ template }) => describeRequest(template),
       CHANGED: (item) => changesIn(item, items[items.indexOf(item) - 1]),
@@ -28,5 +32,5 @@ export async function getRevisions(service: string | undefined, options: { json?
     },
     items,
   );
-  await printAnswer(items, lines, options);
+  await printAnswer(items, lines, { json });
 }

@@ -4,12 +4,11 @@ import { connect } from '../connect';
 import { tellOfCredentials } from '../credential-news';
 import { tokenTable } from '../display/lists';
 import { print } from '../display/terminal';
-import { flagOf } from '../flags';
+import { refuseFlags } from '../flags/check';
 import type { GetOptions } from './get';
 
 export async function getTokens(name: string | undefined, { json, ...filters }: GetOptions): Promise<void> {
-  const [filter] = Object.keys(filters);
-  if (filter !== undefined) throw new InputError({ where: { key: flagOf(filter) }, problem: 'does not apply here' });
+  refuseFlags(filters);
   await tellOfCredentials(findCluster());
   const { items } = await connect().call('tokens', {});
   const wanted = items.filter((item) => name === undefined || item.name === name);

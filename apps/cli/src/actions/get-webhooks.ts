@@ -2,7 +2,8 @@ import { InputError, quoteValue, type WebhookView } from '@berth/contracts';
 import { connect } from '../connect';
 import { table, type Columns } from '../display/table';
 import { print, say } from '../display/terminal';
-import { flagOf } from '../flags';
+import { toSecond } from '../display/time';
+import { refuseFlags } from '../flags/check';
 import type { GetOptions } from './get';
 
 const COLUMNS: Columns<WebhookView> = {
@@ -10,13 +11,12 @@ const COLUMNS: Columns<WebhookView> = {
   status: ({ status }) => status,
   events: ({ events }) => events.join(','),
   team: ({ team }) => team,
-  delivered: ({ deliveredAt }) => deliveredAt?.replace(/\.\d+Z$/, 'Z'),
-  reason: ({ trouble, failingSince }) => trouble && `Since ${failingSince?.replace(/\.\d+Z$/, 'Z') ?? ''}: ${trouble}`,
+  delivered: ({ deliveredAt }) => deliveredAt && toSecond(deliveredAt),
+  reason: ({ trouble, failingSince }) => trouble && `Since ${toSecond(failingSince ?? '')}: ${trouble}`,
 };
 
 export async function getWebhooks(name: string | undefined, { json, ...filters }: GetOptions): Promise<void> {
-  const [filter] = Object.keys(filters);
-  if (filter !== undefined) throw new InputError({ where: { key: flagOf(filter) }, problem: 'does not apply here' });
+  refuseFlags(filters);
   const { items } = await connect().call('webhooks', {});
   const wanted = items.filter(({ id }) => name === undefined || id === name);
   if (name !== undefined && wanted.length === 0)

@@ -41,7 +41,7 @@ export interface GetOptions extends Filters {
 
 export async function get(list: ListName, ids: string[], options: GetOptions): Promise<void> {
   const { json, watch, ...flags } = options;
-  const check = async (): Promise<string | undefined> => (await import('../list-flags')).checkListFlags(list, flags);
+  const check = async (): Promise<string | undefined> => (await import('../flags/lists')).checkListFlags(list, flags);
   // The schemas take long to load. Plain filters go to the API as they are, so they are checked only after a failure.
   const isPlain = (flags.at ?? flags.job) === undefined && /^[1-9]\d{0,8}$/.test(flags.last ?? '1');
   try {

@@ -1,8 +1,8 @@
 import type { ApiClient } from '@berth/client';
-import { InputError, type JobAccepted } from '@berth/contracts';
+import type { JobAccepted } from '@berth/contracts';
 import { connect } from '../connect';
 import { printAnswer } from '../display/terminal';
-import { forEachId } from '../each-id';
+import { forEachId, refuseEmptyIds } from '../each-id';
 
 export interface RequestOptions {
   indexes?: string;
@@ -15,7 +15,7 @@ async function ask(
   { json }: RequestOptions,
   request: (client: ApiClient, job: string) => Promise<JobAccepted>,
 ): Promise<void> {
-  if (jobs.includes('')) throw new InputError({ problem: "A job's id is empty.", hint: 'Is a variable unset?' });
+  refuseEmptyIds(jobs, "A job's id");
   const client = connect();
   await forEachId(jobs, async (job) => {
     const answer = await request(client, job);

@@ -3,9 +3,9 @@ import type { ApiClient } from '@berth/client';
 import { routes } from '@berth/contracts';
 import { connect, ifFound, patiently } from '../connect';
 import { describeBlockers } from '../display/lists';
-import { newsTeller, printAnswer } from '../display/terminal';
+import { newsTeller, printAnswer, say } from '../display/terminal';
 import { AnswerIsNo } from '../failure';
-import { checkFlags } from '../flags';
+import { checkFlags } from '../flags/check';
 
 const POLL_EVERY_MS = 250;
 
@@ -38,14 +38,14 @@ export async function trust(id: string, options: { json?: boolean }): Promise<vo
   const client = connect();
   await printAnswer(await client.call('trust', { params: { id } }), [`node ${id} trusted`], options);
   const node = await ifFound(client.call('node', { params: { id } }));
-  if (node?.cordoned) newsTeller()(`Node ${id} stays cordoned, and gets no work. To end that: berth uncordon ${id}`);
+  if (node?.cordoned) say(`Node ${id} stays cordoned, and gets no work. To end that: berth uncordon ${id}`);
 }
 
 async function tellIfQuarantined(client: ApiClient, id: string): Promise<void> {
   const node = await ifFound(client.call('node', { params: { id } }));
   if (node?.reputation?.status !== 'quarantined') return;
   const sequel = node.runtimes.length > 0 ? 'and gets no work' : 'so take it out of your pool';
-  newsTeller()(`Node ${id} stays quarantined, ${sequel}. To end that: berth trust ${id}`);
+  say(`Node ${id} stays quarantined, ${sequel}. To end that: berth trust ${id}`);
 }
 
 export async function override(choice: Override, id: string, { json, ...flags }: OverrideOptions): Promise<void> {

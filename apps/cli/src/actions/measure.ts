@@ -7,7 +7,7 @@ import { dataDirectory } from '@berth/files';
 import { nodeIdOfHost } from '@berth/launcher';
 import * as z from 'zod';
 import { say } from '../display/terminal';
-import { checkFlags, type Variables } from '../flags';
+import { checkFlags, type Variables } from '../flags/check';
 
 const REPORT_WITHIN_MS = 3 * SECOND_MS;
 

@@ -23,7 +23,7 @@ import {
 import { connect } from '../connect';
 import { print, say, write } from '../display/terminal';
 import { exitCodes } from '../failure';
-import { checkPagePath } from '../page-path';
+import { checkPagePath } from '../flags/page-path';
 import { nodeTypesOf, rulesOf, type RuleFlags } from '../planning/flags';
 import { readInputs, readLiveState, type InputFlags } from '../planning/inputs';
 import { planLines } from '../planning/lines';

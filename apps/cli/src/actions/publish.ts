@@ -5,11 +5,11 @@ import { EventLog, toCloudEvent } from '@berth/event-log';
 import * as z from 'zod';
 import { showingProgress } from '../display/progress';
 import { printAnswer } from '../display/terminal';
-import { checkFlags } from '../flags';
-import { numberFlag } from '../number-flag';
+import { checkFlags } from '../flags/check';
+import { momentOf } from '../flags/moment';
+import { numberFlag } from '../flags/number';
 import { findServer, withDatabase } from '../history/open-log';
 import { Pace } from '../history/pace';
-import { momentOf } from '../moment';
 import type { EventsOptions } from './events';
 
 export interface PublishOptions extends Omit<EventsOptions, 'follow'> {

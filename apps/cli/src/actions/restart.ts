@@ -1,11 +1,12 @@
 import type { ApiClient } from '@berth/client';
-import { InputError, type Accepted } from '@berth/contracts';
+import type { Accepted } from '@berth/contracts';
 import * as z from 'zod';
 import { connect } from '../connect';
 import { printAnswer } from '../display/terminal';
+import { refuseEmptyIds } from '../each-id';
 import { exitCodes } from '../failure';
-import { checkFlags } from '../flags';
-import { numberFlag } from '../number-flag';
+import { checkFlags } from '../flags/check';
+import { numberFlag } from '../flags/number';
 import { timeoutOf, waitForWork, type WaitFlags } from '../runs/wait-for-work';
 
 export type RollOptions = WaitFlags;
@@ -23,7 +24,7 @@ async function roll<Answer extends Accepted>(
   request: (client: ApiClient) => Promise<Answer>,
   done: (answer: Answer) => string,
 ): Promise<number> {
-  if (service === '') throw new InputError({ problem: "The service's name is empty.", hint: 'Is a variable unset?' });
+  refuseEmptyIds([service], "The service's name");
   const timeoutMs = timeoutOf(options);
   const client = connect();
   const answer = await request(client);

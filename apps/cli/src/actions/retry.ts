@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { connect } from '../connect';
 import { printAnswer, say } from '../display/terminal';
 import { requireJob } from '../find-job';
-import { checkFlags } from '../flags';
+import { checkFlags } from '../flags/check';
 
 export interface RetryOptions {
   indexes?: string;

@@ -1,12 +1,10 @@
-import { constants } from 'node:os';
-import { ApiError, type ApiClient } from '@berth/client';
+import { ApiError, exitCodeAfter, interruption, type ApiClient } from '@berth/client';
 import { InputError, SECOND_MS, UnreachableError, type Applied } from '@berth/contracts';
 import { connect, patiently } from '../connect';
 import { printAnswer, say } from '../display/terminal';
 import { exitCodes } from '../failure';
 import { requireJob } from '../find-job';
 import { interactiveOf } from '../runs/interactive-flags';
-import { interruption } from '../runs/interruption';
 import { flagProblems, jobDocument } from '../runs/job-document';
 import type { JobFlags } from '../runs/job-flags';
 import { isRelativeProgram, noteOnLocalFiles } from '../runs/local-files';
@@ -45,7 +43,7 @@ export async function run(command: string[], options: RunOptions): Promise<numbe
       : (await import('../runs/watch-job')).watchJob;
     const exitCode = await watch(patiently(client).with({ signal: interrupted }), id).catch((error: unknown) => {
       if (!interrupted.aborted) throw error;
-      return cancel(client, id, interrupted.reason as NodeJS.Signals);
+      return cancel(client, id, interrupted);
     });
     // Of a program that is missing, the node says the same.
     if (note && exitCode !== exitCodes.done && !interrupted.aborted && !isRelativeProgram(command)) say(note);
@@ -89,8 +87,8 @@ async function readSweep(command: string[], flags: JobFlags): Promise<string[]> 
   return lines;
 }
 
-async function cancel(client: ApiClient, id: string, signal: NodeJS.Signals): Promise<number> {
+async function cancel(client: ApiClient, id: string, interrupted: AbortSignal): Promise<number> {
   await client.with({ patienceMs: CANCEL_WITHIN_MS }).call('deleteJob', { params: { id } });
-  if (signal !== 'SIGPIPE') say(`Cancelled job ${id}.`);
-  return 128 + constants.signals[signal];
+  if (interrupted.reason !== 'SIGPIPE') say(`Cancelled job ${id}.`);
+  return exitCodeAfter(interrupted);
 }

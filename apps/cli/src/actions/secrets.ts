@@ -5,7 +5,8 @@ import { formatBytes, InputError, limits, quoteValue, routes, type SecretView } 
 import { connect } from '../connect';
 import { table } from '../display/table';
 import { print, printAnswer, say } from '../display/terminal';
-import { checkFlags, flagOf } from '../flags';
+import { toSecond } from '../display/time';
+import { checkFlags, refuseFlags } from '../flags/check';
 
 export interface SecretOptions {
   team?: string;
@@ -56,8 +57,7 @@ export async function deleteSecret(name: string, { team, json }: SecretOptions):
 }
 
 export async function getSecrets(name: string | undefined, { team, json, ...others }: SecretOptions): Promise<void> {
-  const [other] = Object.keys(others);
-  if (other !== undefined) throw new InputError({ where: { key: flagOf(other) }, problem: 'does not apply here' });
+  refuseFlags(others);
   const all = await connect().secrets(team);
   const items = all.filter(({ id }) => name === undefined || id === name);
   if (name !== undefined && items.length === 0)
@@ -73,7 +73,7 @@ export async function getSecrets(name: string | undefined, { team, json, ...othe
         NAME: ({ id }) => id,
         TEAM: (item) => item.team,
         BY: ({ owner }) => owner,
-        SET: ({ setAt }) => setAt.replace(/\.\d+Z$/, 'Z'),
+        SET: ({ setAt }) => toSecond(setAt),
       },
       items,
     ),

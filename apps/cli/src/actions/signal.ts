@@ -2,7 +2,7 @@ import { InputError, parseSignal, quoteValue, routes, signalName, type Signalled
 import { connect, ifFound } from '../connect';
 import { printAnswer } from '../display/terminal';
 import { AnswerIsNo } from '../failure';
-import { checkFlags } from '../flags';
+import { checkFlags } from '../flags/check';
 
 export interface SignalFlags {
   to?: string;

@@ -17,9 +17,9 @@ import * as z from 'zod';
 import { showingProgress } from '../display/progress';
 import { table } from '../display/table';
 import { printAnswer, say } from '../display/terminal';
-import { checkFlags } from '../flags';
-import { numberFlag } from '../number-flag';
-import { checkPagePath } from '../page-path';
+import { checkFlags } from '../flags/check';
+import { numberFlag } from '../flags/number';
+import { checkPagePath } from '../flags/page-path';
 import { saveFile } from '../save-file';
 
 export interface SimulateQueueOptions {

@@ -12,8 +12,8 @@ import {
 import { redrawLine } from '../display/progress';
 import { table } from '../display/table';
 import { printAnswer, say } from '../display/terminal';
-import { checkPagePath } from '../page-path';
-import { scopeOf, serverOf, type PrometheusFlags } from '../prometheus-flags';
+import { checkPagePath } from '../flags/page-path';
+import { scopeOf, serverOf, type PrometheusFlags } from '../flags/prometheus';
 import { saveFile } from '../save-file';
 
 export interface SizeClusterOptions extends PrometheusFlags {

@@ -15,8 +15,8 @@ import {
 import * as z from 'zod';
 import { table } from '../display/table';
 import { printAnswer, say } from '../display/terminal';
-import { checkFlags } from '../flags';
-import { checkPagePath } from '../page-path';
+import { checkFlags } from '../flags/check';
+import { checkPagePath } from '../flags/page-path';
 import { saveFile } from '../save-file';
 
 export interface SizeOptions {

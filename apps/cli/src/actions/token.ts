@@ -6,7 +6,7 @@ import { connect, ifFound } from '../connect';
 import { openCredentialFile } from '../credential-file';
 import { logCredentialChanges } from '../credential-news';
 import { say } from '../display/terminal';
-import { checkFlags } from '../flags';
+import { checkFlags } from '../flags/check';
 
 const MEMBER_WARNING =
   "A member's runs can do whatever their agent's Unix user can. Under a plain `berth up`, that includes reading the admin's token.";

@@ -3,8 +3,8 @@ import { stringify } from 'csv-stringify/sync';
 import { connect } from '../connect';
 import { table } from '../display/table';
 import { print, say, write } from '../display/terminal';
-import { checkFlags } from '../flags';
-import { momentOf } from '../moment';
+import { checkFlags } from '../flags/check';
+import { momentOf } from '../flags/moment';
 
 export interface UsageOptions {
   by?: string;

@@ -1,15 +1,14 @@
 import type { ApiClient } from '@berth/client';
-import { written, type JobView } from '@berth/contracts';
-import * as z from 'zod';
+import type { JobView } from '@berth/contracts';
 import { connect, patiently } from '../connect';
 import { progressLine } from '../display/job-progress';
 import { showing } from '../display/progress';
 import { print, say } from '../display/terminal';
 import { exitCodes } from '../failure';
 import { requireJob } from '../find-job';
-import { checkFlags } from '../flags';
 import { outcomeLines, sayHowToGoOn, sayIfFilesDropped } from '../runs/job-outcome';
 import { PollDelay } from '../runs/poll-delay';
+import { timeoutOf } from '../runs/wait-for-work';
 import { hasEnded } from '../runs/watch-job';
 
 /** Their ids must fit in an address. */
@@ -20,11 +19,9 @@ export interface WaitOptions {
   json?: boolean;
 }
 
-const waitFlags = z.object({ timeout: written.duration.default(Infinity) });
-
 /** Returns the exit code. */
 export async function wait(typed: string[], { json, ...flags }: WaitOptions): Promise<number> {
-  const { timeout } = checkFlags(waitFlags, flags);
+  const timeoutMs = timeoutOf({ ...flags, wait: true });
   const client = connect();
   const found = new Map<string, JobView>();
   for (const each of typed) {
@@ -32,7 +29,7 @@ export async function wait(typed: string[], { json, ...flags }: WaitOptions): Pr
     found.set(job.id, job);
   }
 
-  const jobs = await awaitJobs(patiently(client), found, timeout);
+  const jobs = await awaitJobs(patiently(client), found, timeoutMs);
   if (json) await print([JSON.stringify(jobs)]);
   else for (const job of jobs) await print(await outcomeLines(client, job));
   if (!jobs.every(hasEnded)) {

@@ -4,8 +4,8 @@ import { whatIf } from '@berth/replay';
 import * as z from 'zod';
 import { comparisonLines } from '../display/comparison';
 import { printAnswer } from '../display/terminal';
-import { checkFlags } from '../flags';
-import { numberFlag } from '../number-flag';
+import { checkFlags } from '../flags/check';
+import { numberFlag } from '../flags/number';
 import { withHistory } from '../history/with-history';
 
 export interface WhatIfOptions {

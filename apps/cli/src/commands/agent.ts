@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { AgentFlags } from '../actions/agent';
+import { parseHost, parsePort } from '../flags/listen';
+import { joinRepeats } from '../flags/repeated';
 import { examples } from '../help';
-import { parseHost, parsePort } from '../listen-options';
-import { joinRepeats } from '../repeated-option';
 
 export function addAgent(program: Command): void {
   program

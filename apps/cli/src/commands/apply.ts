@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { ApplyOptions } from '../actions/apply';
+import { collectRepeats } from '../flags/repeated';
 import { examples } from '../help';
-import { collectRepeats } from '../repeated-option';
 
 export function addApply(program: Command): void {
   program

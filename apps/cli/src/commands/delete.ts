@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { DeletableKind, DeleteOptions } from '../actions/delete';
 import { forEachId } from '../each-id';
+import { KindArgument } from '../flags/kind-argument';
 import { examples } from '../help';
-import { kindArgument } from '../kind-argument';
 
 export function addDelete(program: Command): void {
   program
@@ -13,7 +13,9 @@ export function addDelete(program: Command): void {
     .description(
       "Delete a service or a job and stop its runs, delete a profile that nothing uses or a team's document, forget a retired node, or erase a volume's data.",
     )
-    .addArgument(kindArgument(['service', 'job', 'schedule', 'secret', 'volume', 'profile', 'team', 'webhook', 'node']))
+    .addArgument(
+      new KindArgument(['service', 'job', 'schedule', 'secret', 'volume', 'profile', 'team', 'webhook', 'node']),
+    )
     .argument('<name...>', "their names; a job's id or number picks one submission, and its name all of them")
     .option('--team <team>', "only this team's jobs of that name, or this team's secret")
     .option('--indexes <list>', 'only these tasks of a job, such as 1-3,7')

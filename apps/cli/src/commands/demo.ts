@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { DemoFlags } from '../actions/demo';
+import { parsePort } from '../flags/listen';
 import { examples } from '../help';
-import { parsePort } from '../listen-options';
 
 export function addDemo(program: Command): void {
   program

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { DoctorFlags } from '../actions/doctor';
+import { joinRepeats } from '../flags/repeated';
 import { examples } from '../help';
-import { joinRepeats } from '../repeated-option';
 
 export function addDoctor(program: Command): void {
   program

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { EventsOptions } from '../actions/events';
+import { joinRepeats } from '../flags/repeated';
 import { examples } from '../help';
-import { joinRepeats } from '../repeated-option';
 
 export function addEventFilters(command: Command): Command {
   return command

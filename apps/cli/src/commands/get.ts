@@ -2,9 +2,9 @@ import type { ListName } from '@berth/contracts';
 import { Option, type Command } from 'commander';
 import type { GetOptions } from '../actions/get';
 import { forEachId, refuseEmptyIds } from '../each-id';
+import { KindArgument } from '../flags/kind-argument';
+import { joinRepeats } from '../flags/repeated';
 import { examples } from '../help';
-import { kindArgument } from '../kind-argument';
-import { joinRepeats } from '../repeated-option';
 
 type Show = (name: string | undefined, options: GetOptions) => Promise<void>;
 
@@ -28,7 +28,7 @@ export function addGet(program: Command): void {
     .summary('list nodes, services, jobs, runs, profiles, teams, endpoints, secrets, volumes and more')
     .description('List what Berth has, oldest first, recently finished work included.')
     .addArgument(
-      kindArgument([
+      new KindArgument([
         'nodes',
         'services',
         'jobs',

@@ -1,8 +1,8 @@
 import { Option, type Command } from 'commander';
 import type { LogsOptions } from '../actions/logs';
 import { forEachId } from '../each-id';
+import { joinRepeats } from '../flags/repeated';
 import { examples } from '../help';
-import { joinRepeats } from '../repeated-option';
 
 export function addLogs(program: Command): void {
   const command = program

@@ -1,6 +1,6 @@
 import { InputError } from '@berth/contracts';
 import { Option, type Command } from 'commander';
-import type { Variables } from '../flags';
+import type { Variables } from '../flags/check';
 import { examples } from '../help';
 
 /** `--profile $UNSET --memory 8Gi` would otherwise run "8Gi", and blame the node for its failure. */

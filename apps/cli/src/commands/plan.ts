@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { PlanOptions } from '../actions/plan';
+import { collectRepeats } from '../flags/repeated';
 import { examples } from '../help';
-import { collectRepeats } from '../repeated-option';
 
 export function addPlan(program: Command): void {
   program

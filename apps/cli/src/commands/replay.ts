@@ -2,8 +2,8 @@ import type { Command } from 'commander';
 import type { PublishOptions } from '../actions/publish';
 import type { VerifyOptions } from '../actions/verify';
 import type { WhatIfOptions } from '../actions/what-if';
+import { collectRepeats } from '../flags/repeated';
 import { examples } from '../help';
-import { collectRepeats } from '../repeated-option';
 import { addEventFilters } from './events';
 import { addRebuild } from './replay-rebuild';
 

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { RetryOptions } from '../actions/retry';
 import { forEachId } from '../each-id';
+import { joinRepeats } from '../flags/repeated';
 import { examples } from '../help';
-import { joinRepeats } from '../repeated-option';
 
 export function addRetry(program: Command): void {
   program

@@ -1,8 +1,8 @@
 import { parts, type Part } from '@berth/hosting/parts';
 import { Argument, type Command } from 'commander';
 import type { ServeFlags } from '../actions/serve';
+import { addListenOptions, parsePort } from '../flags/listen';
 import { examples } from '../help';
-import { addListenOptions, parsePort } from '../listen-options';
 
 export function addServe(program: Command): void {
   const command = program

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
+import { joinRepeats } from '../flags/repeated';
 import { examples } from '../help';
-import { joinRepeats } from '../repeated-option';
 import { addModelOptions } from '../stragglers/model-options';
 
 export function addSimulate(program: Command): void {

@@ -1,8 +1,8 @@
 import { Option, type Command } from 'commander';
 import type { SizeOptions } from '../actions/size';
 import type { SizeClusterOptions } from '../actions/size-cluster';
+import { collectRepeats } from '../flags/repeated';
 import { examples } from '../help';
-import { collectRepeats } from '../repeated-option';
 
 const PROMETHEUS_FLAGS = ['namespace', 'selector', 'history', 'until', 'tenant', 'ca', 'patch'] as const;
 

@@ -1,8 +1,8 @@
 import type { Role } from '@berth/contracts';
 import { Argument, Option, type Command } from 'commander';
 import type { TokenFlags } from '../actions/token';
+import { parseHost } from '../flags/listen';
 import { examples } from '../help';
-import { parseHost } from '../listen-options';
 
 const purposes: Record<Role | 'node', string> = {
   node: 'a join file, which lets an agent act as that node and no other',

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { UpOptions } from '../actions/up';
+import { addListenOptions, parsePort } from '../flags/listen';
 import { examples } from '../help';
-import { addListenOptions, parsePort } from '../listen-options';
 
 export function addUp(program: Command): void {
   const command = program

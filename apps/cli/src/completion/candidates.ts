@@ -1,5 +1,5 @@
 import type { Argument, Command, Option } from 'commander';
-import { KindArgument } from '../kind-argument';
+import { KindArgument } from '../flags/kind-argument';
 
 export interface Candidate {
   word: string;

@@ -1,4 +1,5 @@
 import { eventStory, shortType, type PublishedEvent } from '@berth/contracts';
+import { toSecond } from './time';
 
 const POSITION_WIDTH = 6;
 const TYPE_WIDTH = 20;
@@ -9,7 +10,7 @@ export function eventLine(event: PublishedEvent): string {
   const story = eventStory(event);
   return [
     position.padStart(POSITION_WIDTH),
-    time.replace(/\.\d+Z$/, 'Z'),
+    toSecond(time),
     shortType(type).padEnd(TYPE_WIDTH),
     actor === undefined ? story : `${story} (by ${actor})`,
   ].join('  ');

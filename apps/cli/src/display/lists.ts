@@ -19,6 +19,7 @@ import {
   type Views,
 } from '@berth/contracts';
 import { table, type Columns } from './table';
+import { toSecond } from './time';
 
 const BLOCKERS_NAMED = 5;
 
@@ -174,7 +175,6 @@ export function listTable<Name extends ListName>(list: Name, items: Views[Name][
 }
 
 export function tokenTable(tokens: TokenView[]): string[] {
-  const toSecond = (time?: string): string | undefined => time?.replace(/\.\d+Z$/, 'Z');
   return table<TokenView>(
     {
       NAME: ({ name }) => name,
@@ -183,8 +183,8 @@ export function tokenTable(tokens: TokenView[]): string[] {
       ...(tokens.some(({ user }) => user) && { USER: ({ user }) => user }),
       STATUS: ({ status }) => status,
       BY: ({ createdBy }) => createdBy,
-      CREATED: ({ createdAt }) => toSecond(createdAt),
-      EXPIRES: ({ expiresAt }) => toSecond(expiresAt) ?? 'never',
+      CREATED: ({ createdAt }) => createdAt && toSecond(createdAt),
+      EXPIRES: ({ expiresAt }) => (expiresAt ? toSecond(expiresAt) : 'never'),
     },
     tokens,
   );

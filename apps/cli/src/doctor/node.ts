@@ -5,7 +5,7 @@ import { subjects, type Runtime } from '@berth/contracts';
 import { agentDirectory, dataDirectory } from '@berth/launcher/connection';
 import { listPids } from '@berth/proc';
 import { readJoinFile } from '../credential-file';
-import { splitList } from '../repeated-option';
+import { splitList } from '../flags/repeated';
 import { NO_BUS, openBus } from './bus';
 import { needs, once } from './check';
 

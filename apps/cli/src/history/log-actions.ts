@@ -3,7 +3,7 @@ import { count, InputError, parseDuration, serviceNames } from '@berth/contracts
 import { archiveFolder, EventLog } from '@berth/event-log';
 import { showingProgress } from '../display/progress';
 import { printAnswer, say } from '../display/terminal';
-import { positionOrMomentOf } from '../moment';
+import { positionOrMomentOf } from '../flags/moment';
 import { withDatabase } from './open-log';
 import { rebuildWithProgress } from './rebuild';
 

@@ -1,7 +1,7 @@
 import { InputError, limits, plainWording, quoteValue, written } from '@berth/contracts';
 import { NOTHING, planLimits, type NodeType, type Reserve, type Rules } from '@berth/planner';
 import * as z from 'zod';
-import { numberFlag } from '../number-flag';
+import { numberFlag } from '../flags/number';
 
 const MAX_SURVIVE = 100;
 const MAX_ZONES = 100;

@@ -1,5 +1,4 @@
-import { constants } from 'node:os';
-import type { ApiClient } from '@berth/client';
+import { exitCodeAfter, type ApiClient } from '@berth/client';
 import { attach, standardStreams } from '@berth/client/sessions';
 import type { JobView } from '@berth/contracts';
 import { patiently } from '../connect';
@@ -27,6 +26,6 @@ export async function joinJob(
   } catch (error) {
     if (error !== signal.reason) throw error;
     if (error !== 'SIGPIPE') say(`Cancelled job ${id}.`);
-    return 128 + constants.signals[error as NodeJS.Signals];
+    return exitCodeAfter(signal);
   }
 }

@@ -3,7 +3,7 @@ import { travellingEnvironment } from '@berth/client';
 import { InputError, quoteValue, stemOfCommand, type DocumentProblem } from '@berth/contracts';
 import { sha256 } from '@noble/hashes/sha2';
 import { bytesToHex } from '@noble/hashes/utils';
-import { asNumber, flagOf } from '../flags';
+import { asNumber, flagOf } from '../flags/check';
 import { interactiveOf } from './interactive-flags';
 import type { JobFlags } from './job-flags';
 

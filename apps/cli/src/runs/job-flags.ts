@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { collectRepeats, joinRepeats } from '../repeated-option';
+import { collectRepeats, joinRepeats } from '../flags/repeated';
 import type { InteractiveFlags } from './interactive-flags';
 
 export interface JobFlags extends InteractiveFlags {

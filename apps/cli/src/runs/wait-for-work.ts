@@ -1,14 +1,14 @@
-import { ApiError, type ApiClient } from '@berth/client';
+import type { ApiClient } from '@berth/client';
 import { InputError, written, type JobView, type ServiceView } from '@berth/contracts';
 import * as z from 'zod';
-import { patiently } from '../connect';
+import { ifFound, patiently } from '../connect';
 import { outcomeLine, progressLine } from '../display/job-progress';
 import { printable } from '../display/printable';
 import { redrawLine, showing } from '../display/progress';
 import { rollLine, rollOutcomeLine, rollStateOf, type RollState } from '../display/roll-progress';
 import { print, say } from '../display/terminal';
 import { exitCodes } from '../failure';
-import { checkFlags } from '../flags';
+import { checkFlags } from '../flags/check';
 import { PollDelay } from './poll-delay';
 import { hasEnded } from './watch-job';
 
@@ -33,15 +33,6 @@ export function timeoutOf({ wait, timeout }: WaitFlags): number {
   return checkFlags(waitFlags, { timeout }).timeout;
 }
 
-async function findService(client: ApiClient, id: string): Promise<ServiceView | undefined> {
-  try {
-    return await client.call('service', { params: { id } });
-  } catch (error) {
-    if (error instanceof ApiError && error.problem.code === 'notFound') return undefined;
-    throw error;
-  }
-}
-
 /**
  * Waits until each service runs its latest revision and each job has ended, or until a roll has failed. Each step of
  * a roll is a line on standard error. Returns the exit code.
@@ -58,7 +49,7 @@ export async function waitForWork(client: ApiClient, work: Work, timeoutMs: numb
   const lookAtService = async (name: string): Promise<boolean> => {
     const before = services.get(name);
     if (before && before.state !== 'going') return false;
-    const view = await findService(patient, name);
+    const view = await ifFound(patient.call('service', { params: { id: name } }));
     const state = rollStateOf(view, Date.now());
     const said = view && state === 'going' ? rollLine(view) : undefined;
     services.set(name, { view, state, said });

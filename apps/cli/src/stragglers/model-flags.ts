@@ -1,8 +1,8 @@
 import { InputError, written } from '@berth/contracts';
 import { MAX_SEED, model, PAPER_MODEL, type Model } from '@berth/simulator';
 import * as z from 'zod';
-import { checkFlags } from '../flags';
-import { numberFlag } from '../number-flag';
+import { checkFlags } from '../flags/check';
+import { numberFlag } from '../flags/number';
 
 export const seedFlag = numberFlag(z.int().min(0).max(MAX_SEED)).optional();
 export const loadFlag = numberFlag(model.shape.load);

@@ -4,9 +4,9 @@ import { reportPage, runTrial, slowdownImage, trialColumns, type Trial } from '@
 import * as z from 'zod';
 import { table } from '../display/table';
 import { printAnswer, say } from '../display/terminal';
-import { checkFlags } from '../flags';
-import { numberFlag } from '../number-flag';
-import { splitList } from '../repeated-option';
+import { checkFlags } from '../flags/check';
+import { numberFlag } from '../flags/number';
+import { splitList } from '../flags/repeated';
 import { saveFile } from '../save-file';
 import { readCheckpoint } from './checkpoint-file';
 import { loadFlag, modelOf, seedFlag } from './model-flags';

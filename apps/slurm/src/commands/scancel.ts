@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApiError } from '@berth/client';
-import type { Calls } from '@berth/client';
+import { ApiError, type Calls } from '@berth/client';
 import { formatIndexes, groupBy, indexSetOf, type IndexSet, type Signalled } from '@berth/contracts';
 import { Api } from '../api';
 import { readOptions, type Options } from '../flags/options';

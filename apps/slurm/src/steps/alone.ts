@@ -1,13 +1,12 @@
 import { basename } from 'node:path';
-import { ApiClient } from '@berth/client';
-import { type JobView } from '@berth/contracts';
+import { ApiClient, exitCodeAfter, interruption } from '@berth/client';
+import type { JobView } from '@berth/contracts';
 import { Api } from '../api';
 import { stateAfter } from '../jobs/states';
 import type { JobOptions } from '../submit/flags';
 import { sizeOf } from '../submit/size';
 import { submit } from '../submit/submit';
 import { failure, say, signed } from '../terminal';
-import { signalNumber } from '../values/signal';
 import { reportEnd, stepVariables } from './step';
 
 /* `srun` outside a job: it submits an interactive job, and is its client. */
@@ -19,14 +18,6 @@ const ENDS: Partial<Record<string, string>> = {
   OUT_OF_MEMORY: 'DUE TO ITS MEMORY LIMIT',
   NODE_FAIL: 'DUE TO NODE FAILURE',
 };
-
-/** Aborts with the name of whatever would have ended the program had it run here. */
-function interruption(): AbortSignal {
-  const controller = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => controller.abort(signal));
-  process.stdout.on('error', () => controller.abort('SIGPIPE'));
-  return controller.signal;
-}
 
 export async function runAlone(options: JobOptions, command: string[]): Promise<number> {
   const size = sizeOf(options);
@@ -66,7 +57,7 @@ export async function runAlone(options: JobOptions, command: string[]): Promise<
     const code = isPlain ? reportEnd(run.node, 0, { code: run.exitCode, signal: run.signal }) : run.exitCode;
     return code || Number(state !== 'COMPLETED');
   } catch (error) {
-    if (signal.aborted) return 128 + signalNumber(signal.reason as string);
+    if (signal.aborted) return exitCodeAfter(signal);
     throw error;
   }
 }

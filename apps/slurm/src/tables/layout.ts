@@ -32,7 +32,7 @@ function unknownField(typed: string): never {
   throw failure(`Invalid format specification, or one that Berth does not have: ${typed}`);
 }
 
-export function fieldOfLetter<F extends AnyField>(letter: string, fields: readonly F[]): F {
+function fieldOfLetter<F extends AnyField>(letter: string, fields: readonly F[]): F {
   return fields.find((field) => field.letter === letter) ?? unknownField(letter);
 }
 

@@ -13,7 +13,7 @@ export function parseHost(text: string): string {
 }
 
 /** `8600`, which is on loopback, `10.0.0.1:53` or `[fd00::1]:53`. */
-export function parseDnsAddress(text: string): { host: string; port: number } {
+function parseDnsAddress(text: string): { host: string; port: number } {
   const [, written = '127.0.0.1', port = ''] = /^(?:(\[.*\]|[^:]*):)?(\d{1,5})$/.exec(text) ?? [];
   const host = written.replace(/^\[(.*)\]$/, '$1');
   if (isIP(host) && Number(port) >= 1 && Number(port) <= 65_535) return { host, port: Number(port) };

@@ -1,8 +1,8 @@
 import { listQueries, type ListName } from '@berth/contracts';
 import * as z from 'zod';
-import { checkFlags } from './flags';
+import { checkFlags } from './check';
 import { positionOrMomentOf } from './moment';
-import { numberFlag } from './number-flag';
+import { numberFlag } from './number';
 
 const lastFlag = z.object({ last: numberFlag(z.int().min(1)).optional() });
 

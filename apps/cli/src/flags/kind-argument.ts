@@ -17,7 +17,3 @@ export class KindArgument extends Argument {
     return this.kinds.find((candidate) => singular(candidate) === singular(typed));
   }
 }
-
-export function kindArgument(kinds: string[]): Argument {
-  return new KindArgument(kinds);
-}

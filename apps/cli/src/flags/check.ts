@@ -14,6 +14,12 @@ export function checkFlags<Flags>(schema: z.ZodType<Flags>, flags: object, varia
   throw new InputError({ where: { key: variables[String(flag)] ?? flagOf(String(flag)) }, problem });
 }
 
+/** Refuses the first of the flags that a command has left over. */
+export function refuseFlags(flags: object, problem = 'does not apply here'): void {
+  const [key] = Object.keys(flags);
+  if (key !== undefined) throw new InputError({ where: { key: flagOf(key) }, problem });
+}
+
 /** `minNodes` is `--min-nodes`. */
 export function flagOf(key: string): string {
   return `--${key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;

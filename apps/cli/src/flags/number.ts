@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { asNumber } from './flags';
+import { asNumber } from './check';
 
 export function numberFlag(schema: z.ZodType<number>): z.ZodType<number> {
   return z.preprocess(asNumber, schema);
