@@ -90,6 +90,10 @@ describe('the systemd units', () => {
     expect([status, stderr.split('\n').filter((line) => line.includes('berth'))]).toEqual([0, []]);
   });
 
+  it.each(units)('give $name a folder for its compiled code', ({ text }) => {
+    expect(text).toContain(`BERTH_CACHE=%C/${/^CacheDirectory=(.*)/m.exec(text)?.[1]}\n`);
+  });
+
   it.each(units)('give $name only flags that its command has', async ({ text }) => {
     const [command, ...args] = /^ExecStart=\S+ (.*)/m.exec(text)[1].split(' ');
 
