@@ -52,6 +52,8 @@ it('holds a sweep, cancels one task, retries the failed one, and goes on task by
   };
   const [{ id, number }] = (await api.apply([{ ...sweep, hold: true, annotations: { rule: 'align' } }])).items;
   expect((await berth(`explain ${number}`)).stdout).toContain('It is held by admin.');
+  expect((await berth(`requeue ${number} --indexes 2`)).stdout).toBe(`running tasks 2 of job ${id} requeued\n`);
+  expect((await berth(`requeue ${number} --indexes 3`)).stderr).toMatch(/^--indexes: job \S+ has no such task/);
   await berth(`delete job ${number} --indexes 7`);
   expect((await berth(`release ${number}`)).stdout).toBe(`job ${id} released\n`);
   await expect.poll(() => statusOf(number)).toBe('failed');

@@ -43,5 +43,5 @@ export function reportFailure(error: unknown): number {
   const { code, detail } = error.problem;
   const hint = code === 'unauthorized' ? '\nCheck BERTH_TOKEN, or unset it to use the token of `berth up`.' : '';
   // The API names its parameter, and the user typed a flag.
-  return fail(detail.replace(/^at: /, '--at: ') + hint, REFUSAL_EXIT_CODES[code] ?? exitCodes.badInput);
+  return fail(detail.replace(/^(?:at|indexes): /, '--$&') + hint, REFUSAL_EXIT_CODES[code] ?? exitCodes.badInput);
 }

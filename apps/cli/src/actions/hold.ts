@@ -11,7 +11,7 @@ export interface RequestOptions {
 
 async function ask(
   jobs: string[],
-  done: string,
+  done: (id: string) => string,
   { json }: RequestOptions,
   request: (client: ApiClient, job: string) => Promise<JobAccepted>,
 ): Promise<void> {
@@ -19,18 +19,32 @@ async function ask(
   const client = connect();
   await forEachId(jobs, async (job) => {
     const answer = await request(client, job);
-    await printAnswer(answer, [`job ${answer.id} ${done}`], { json });
+    await printAnswer(answer, [done(answer.id)], { json });
   });
 }
 
 export function hold(jobs: string[], options: RequestOptions): Promise<void> {
-  return ask(jobs, 'held', options, (client, job) => client.hold(job));
+  return ask(
+    jobs,
+    (id) => `job ${id} held`,
+    options,
+    (client, job) => client.hold(job),
+  );
 }
 
 export function release(jobs: string[], options: RequestOptions): Promise<void> {
-  return ask(jobs, 'released', options, (client, job) => client.release(job));
+  return ask(
+    jobs,
+    (id) => `job ${id} released`,
+    options,
+    (client, job) => client.release(job),
+  );
 }
 
 export function requeue(jobs: string[], options: RequestOptions): Promise<void> {
-  return ask(jobs, 'requeued', options, (client, job) => client.requeue(job, options.indexes));
+  const { indexes } = options;
+  // Tasks that wait or have ended are left as they are.
+  const done = (id: string): string =>
+    `running tasks${indexes === undefined ? '' : ` ${indexes}`} of job ${id} requeued`;
+  return ask(jobs, done, options, (client, job) => client.requeue(job, indexes));
 }

@@ -28,11 +28,11 @@ export function addListenOptions(command: Command): void {
     .option('--advertise <host>', 'the name or address by which other machines reach this one', parseHost)
     .option('--tls-cert <file>', 'a certificate and its chain, as PEM (default: one that Berth makes)')
     .option('--tls-key <file>', 'the key of that certificate')
+    .option('--tls-ca <file>', 'the private authority that signed it, for nodes and their runs to trust')
     .option(
       '--dns <address:port>',
       'answer DNS for SERVICE.service.berth there, to anyone (default: nowhere)',
       parseDnsAddress,
     )
-    .option('--tls-ca <file>', 'the private authority that signed it, for nodes and their runs to trust')
     .addOption(insecure.conflicts(['tlsCert', 'tlsKey', 'tlsCa']));
 }
