@@ -24,7 +24,7 @@ export class Api {
   }
 
   list<Name extends ListName>(name: Name, filters?: ListFilters<Name>): Promise<Views[Name][]> {
-    return this.clientFor(name).list(name, { ...filters, limit: limits.pageItems } as ListFilters<Name>);
+    return this.clientFor(name).list(name, { ...filters, limit: limits.pageItems });
   }
 
   private clientFor(route: keyof Calls): ApiClient {
