@@ -1,4 +1,4 @@
-import { sources, type Accepted, type Draft, type operatorSchemas } from '@berth/contracts';
+import { DEFAULT_TEAM, sources, type Accepted, type Draft, type operatorSchemas } from '@berth/contracts';
 import { rowOf, type AppendOptions, type EventLog, type Guard } from '@berth/event-log';
 import { ApiProblem } from './http/problems';
 
@@ -7,6 +7,12 @@ export type OperatorEvent = Draft<keyof typeof operatorSchemas>;
 /** A guard, and what to tell the operator given the data of the event that conflicts. */
 export interface Precondition extends Guard {
   refusal(data: unknown): ApiProblem;
+}
+
+/** The refusal for a conflict with another change to the item that the event names. */
+export function changedMeanwhile(data: unknown): ApiProblem {
+  const { name } = data as { name: string };
+  return new ApiProblem('inUse', `Somebody changed ${name} at the same moment, so nothing was done. Try again.`);
 }
 
 /** Both conditions. `isOfFirst` tells by the data of a conflicting event which of them it has spoiled. */
@@ -21,6 +27,11 @@ export function bothOf(
     conflicts: [...first.conflicts, ...second.conflicts],
     refusal: (data) => (isOfFirst(data as object) ? first : second).refusal(data),
   };
+}
+
+/** Events leave the default team out. */
+export function loggedTeam(team: string | undefined): string | undefined {
+  return team === DEFAULT_TEAM ? undefined : team;
 }
 
 interface RecordOptions extends Pick<AppendOptions, 'request'> {

@@ -10,6 +10,7 @@ import {
   type ListQuery,
   type Page,
   type ReputationView,
+  type RunView,
   type Views,
 } from '@berth/contracts';
 import { readModelOwners } from '@berth/decider';
@@ -44,6 +45,9 @@ const RUNS_THAT_WERE = {
   preempted: sql<boolean>`view -> 'reason' ->> 'code' = 'preempted'`,
   grown: sql<boolean>`view ? 'grewFromBytes'`,
 };
+
+/** A run that has yet to pass its health check is still listed as assigned. */
+export const LIVE_STATUSES = ['assigned', 'running', 'stopping'];
 
 export type WorkList = 'services' | 'schedules' | 'jobs' | 'runs';
 
@@ -140,6 +144,21 @@ export class ReadModels {
     if (node !== undefined) query = query.where('node', '=', node);
     const [first] = (await query.execute()).sort((a, b) => a.position - b.position);
     return first && itemIn(list, first);
+  }
+
+  /** A run never moves, so one that is already listed needs no wait. */
+  async run(id: string, node?: string): Promise<RunView> {
+    return (await this.find('runs', id, node)) ?? this.get('runs', id, node);
+  }
+
+  /** The runs that have not ended, a page at a time. */
+  async *liveRuns(filters: Partial<ListQuery>): AsyncGenerator<RunView[]> {
+    let from: string | undefined;
+    do {
+      const page = await this.page('runs', { ...filters, status: LIVE_STATUSES, limit: limits.pageItems, from });
+      if (page.items.length > 0) yield page.items;
+      from = page.next;
+    } while (from !== undefined);
   }
 
   /** The reputations of some nodes. Their histories are most of their size, and stay in the database unless wanted. */

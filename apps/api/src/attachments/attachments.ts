@@ -13,7 +13,7 @@ import {
   type WebhookSpec,
 } from '@berth/contracts';
 import type { Attachment, AttachmentStore, Holder } from '@berth/event-log';
-import { ApiProblem, problemLine } from '../http/problems';
+import { ApiProblem, documentsRefused } from '../http/problems';
 import { contentOf, fileContent, inParts, SINGLE_KEYS, type Content } from './contents';
 
 /* This folder takes the content out of documents and secrets, so that events hold only ids. */
@@ -137,10 +137,7 @@ export class Attachments {
       const problem = `names an attachment that is gone, is not of team ${team}, or came with somebody else's job; give the content`;
       problems.push({ ...place, problem });
     }
-    if (problems.length > 0) {
-      const first = problems.slice(0, limits.problems);
-      throw new ApiProblem('invalidDocuments', first.map(problemLine).join('\n'), first);
-    }
+    if (problems.length > 0) throw documentsRefused(problems);
     return {
       async save() {
         await store.renew(referred);

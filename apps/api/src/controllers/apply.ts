@@ -15,7 +15,7 @@ import { Attachments } from '../attachments/attachments';
 import { DATABASE } from '../connections';
 import { requireFit } from '../fleet/must-fit';
 import { NodeGroups } from '../fleet/node-groups';
-import { ApiProblem, problemLine } from '../http/problems';
+import { documentsRefused } from '../http/problems';
 import { Checked, Serves, type Call } from '../http/route';
 import { linkJobs } from '../jobs/dependencies';
 import { JobFinder } from '../jobs/job-finder';
@@ -94,8 +94,7 @@ export class ApplyController {
     ownTeam?: string,
   ): Promise<{ documents: Document[]; precondition?: Precondition }> {
     const parsed = parseDocuments(body);
-    if (!parsed.ok)
-      throw new ApiProblem('invalidDocuments', parsed.problems.map(problemLine).join('\n'), parsed.problems);
+    if (!parsed.ok) throw documentsRefused(parsed.problems);
     await this.groups.resolve(parsed.documents, body);
     if (ownTeam !== undefined) return claimDocuments(this.models, ownTeam, parsed.documents, body);
     await this.webhooks.requireRoomFor(parsed.documents);

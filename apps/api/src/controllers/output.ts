@@ -20,8 +20,7 @@ export class OutputController {
 
   @Serves(routes.output)
   async output(@Checked() { params: { id }, query, ownTeam }: Call<typeof routes.output>): Promise<OutputPiece> {
-    // A run never moves, so one that is already listed needs no wait for the read model.
-    const run = (await this.models.find('runs', id, query.node)) ?? (await this.models.get('runs', id, query.node));
+    const run = await this.models.run(id, query.node);
     if (!maySee(ownTeam, run)) throw notFound('runs', id);
     const { node, ...wanted } = query;
     const request: OutputRequest = { runId: id, ...wanted };

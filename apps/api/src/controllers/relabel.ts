@@ -1,12 +1,10 @@
-import { DEFAULT_TEAM, limits, routes, type JobAccepted } from '@berth/contracts';
+import { routes, type JobAccepted } from '@berth/contracts';
 import { EventLog } from '@berth/event-log';
 import { Controller, Inject } from '@nestjs/common';
 import { Checked, Serves, type Call } from '../http/route';
 import { JobFinder } from '../jobs/job-finder';
-import { record } from '../operator-events';
+import { loggedTeam, record } from '../operator-events';
 import { ReadModels } from '../read-models';
-
-const LIVE = ['assigned', 'running', 'stopping'];
 
 /** A worker that takes its work from a queue elsewhere knows only once it runs what Berth should learn it under. */
 @Controller()
@@ -21,16 +19,13 @@ export class RelabelController {
   async relabel(@Checked() { params, body, actor, ownTeam }: Call<typeof routes.relabelJob>): Promise<JobAccepted> {
     const job = await this.jobs.one(params.id, ownTeam);
     let position: number | undefined;
-    let from: string | undefined;
-    do {
-      const page = await this.models.page('runs', { job: job.id, status: LIVE, limit: limits.pageItems, from });
-      const events = page.items.map(({ id: runId, node, workload, team }) => ({
+    for await (const runs of this.models.liveRuns({ job: job.id })) {
+      const events = runs.map(({ id: runId, node, workload, team }) => ({
         type: 'berth.run.relabelled' as const,
-        data: { runId, node, workload, team: team === DEFAULT_TEAM ? undefined : team, ...body },
+        data: { runId, node, workload, team: loggedTeam(team), ...body },
       }));
-      if (events.length > 0) ({ position } = await record(this.log, actor, events));
-      from = page.next;
-    } while (from !== undefined);
+      ({ position } = await record(this.log, actor, events));
+    }
     return { id: job.id, number: job.number, position: position ?? (await this.log.head()).position };
   }
 }

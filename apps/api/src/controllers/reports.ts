@@ -14,9 +14,6 @@ import { postedEvents } from '../http/cloud-events';
 import { ApiProblem, problemLine } from '../http/problems';
 import { Checked, Serves, type Call } from '../http/route';
 
-/** `errors` has them all. */
-const PROBLEMS_IN_DETAIL = 20;
-
 @Controller()
 export class ReportsController {
   constructor(@Inject(EventLog) private readonly log: EventLog) {}
@@ -46,8 +43,9 @@ export class ReportsController {
   }
 }
 
+/** Words the first problems. `errors` has them all. */
 function describe(problems: DocumentProblem[]): string {
-  const lines = problems.slice(0, PROBLEMS_IN_DETAIL).map(problemLine);
+  const lines = problems.slice(0, limits.problems).map(problemLine);
   return [...lines, `Nothing was logged. Mend ${count(problems.length, 'report')}, and send all of them again.`].join(
     '\n',
   );

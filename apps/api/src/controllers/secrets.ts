@@ -5,11 +5,8 @@ import { Attachments } from '../attachments/attachments';
 import { inParts } from '../attachments/contents';
 import { ApiProblem } from '../http/problems';
 import { Checked, Serves, type Call } from '../http/route';
-import { record } from '../operator-events';
+import { loggedTeam, record } from '../operator-events';
 import { ReadModels } from '../read-models';
-
-/** Events leave the default team out. */
-const logged = (team: string): string | undefined => (team === DEFAULT_TEAM ? undefined : team);
 
 @Controller()
 export class SecretsController {
@@ -33,7 +30,7 @@ export class SecretsController {
     // With its name in the id, the log does not show that two secrets are equal.
     const attachment = store.name('secret', { team }, inParts('secret', Buffer.from(body.value)).parts, name);
     await store.put([attachment]);
-    const data = { name, team: logged(team), owner: actor, attachment: attachment.id };
+    const data = { name, team: loggedTeam(team), owner: actor, attachment: attachment.id };
     return record(this.log, actor, [{ type: 'berth.secret.set', data }]);
   }
 
@@ -46,6 +43,6 @@ export class SecretsController {
     const { position, head } = await this.models.catchUp('secrets');
     if (position === head && !(await this.models.find('secrets', `${team}/${name}`)))
       throw new ApiProblem('notFound', `Team ${team} has no secret ${quoteValue(name)}.`);
-    return record(this.log, actor, [{ type: 'berth.secret.deleted', data: { name, team: logged(team) } }]);
+    return record(this.log, actor, [{ type: 'berth.secret.deleted', data: { name, team: loggedTeam(team) } }]);
   }
 }

@@ -1,8 +1,6 @@
 import {
-  DEFAULT_TEAM,
   revisionsOf,
   routes,
-  teamOf,
   type Accepted,
   type RevisionList,
   type RolledBack,
@@ -16,7 +14,14 @@ import { ApiProblem } from '../http/problems';
 import { Checked, Serves, type Call } from '../http/route';
 import { maySee } from '../members/sight';
 import { asAppliedAgainBy } from '../members/unix-user';
-import { bothOf, record, type OperatorEvent, type Precondition } from '../operator-events';
+import {
+  bothOf,
+  changedMeanwhile,
+  loggedTeam,
+  record,
+  type OperatorEvent,
+  type Precondition,
+} from '../operator-events';
 import { PresentPlacement } from '../present-placement';
 import { profilesStay } from '../profile-use';
 import { notFound, ReadModels } from '../read-models';
@@ -26,8 +31,7 @@ function unchangedSince(after: number, name: string): Precondition {
   return {
     after,
     conflicts: (['berth.service.applied', 'berth.service.deleted'] as const).map((type) => ({ type, data: { name } })),
-    refusal: () =>
-      new ApiProblem('inUse', `Somebody changed ${name} at the same moment, so nothing was done. Try again.`),
+    refusal: changedMeanwhile,
   };
 }
 
@@ -93,7 +97,7 @@ export class ServicesController {
       );
     if (runId !== undefined && !query.force) throw refusal();
     const conflicts = [{ type: 'berth.run.assigned', data: { keeps: { id } } } as const];
-    const team = teamOf(volume) === DEFAULT_TEAM ? undefined : volume.team;
+    const team = loggedTeam(volume.team);
     return record(this.log, actor, [{ type: 'berth.volume.deleted', data: { id, workload, team } }], {
       precondition: query.force ? undefined : { after, conflicts, refusal },
     });

@@ -81,9 +81,8 @@ export class SessionsController {
     return this.ask(run, { step: 'close', runId: run.id, session: params.session }, closedSession);
   }
 
-  /** A run never moves, so one that is already listed needs no wait for the read model. */
   private async run(id: string, ownTeam: string | undefined): Promise<RunView> {
-    const run = (await this.models.find('runs', id)) ?? (await this.models.get('runs', id));
+    const run = await this.models.run(id);
     if (!maySee(ownTeam, run)) throw notFound('runs', id);
     return run;
   }

@@ -1,7 +1,6 @@
 import { askNode } from '@berth/bus';
 import {
   hasIndex,
-  limits,
   routes,
   SECOND_MS,
   signalAnswer,
@@ -18,11 +17,9 @@ import { Checked, Serves, type Call } from '../http/route';
 import { JobFinder } from '../jobs/job-finder';
 import { maySee } from '../members/sight';
 import { record } from '../operator-events';
-import { notFound, ReadModels } from '../read-models';
+import { LIVE_STATUSES, notFound, ReadModels } from '../read-models';
 
 const ANSWER_WITHIN_MS = 5 * SECOND_MS;
-/** A run that has yet to pass its health check is still listed as assigned. */
-const LIVE = ['assigned', 'running', 'stopping'];
 
 type Signal = Omit<SignalRequest, 'runId'>;
 type Delivery = Signalled['runs'][number];
@@ -62,17 +59,12 @@ export class SignalsController {
   async run(@Checked() { params, body, actor, ownTeam }: Call<typeof routes.signalRun>): Promise<Signalled> {
     const run = await this.models.get('runs', params.id);
     if (!maySee(ownTeam, run)) throw notFound('runs', params.id);
-    return this.signal(LIVE.includes(run.status) ? [run] : [], body, actor);
+    return this.signal(LIVE_STATUSES.includes(run.status) ? [run] : [], body, actor);
   }
 
   private async liveRuns(filters: Partial<ListQuery>): Promise<RunView[]> {
     const runs: RunView[] = [];
-    let from: string | undefined;
-    do {
-      const page = await this.models.page('runs', { ...filters, status: LIVE, limit: limits.pageItems, from });
-      runs.push(...page.items);
-      from = page.next;
-    } while (from !== undefined);
+    for await (const page of this.models.liveRuns(filters)) runs.push(...page);
     return runs;
   }
 

@@ -1,5 +1,6 @@
 import {
   addressOfNode,
+  compareText,
   teamOf,
   type Draft,
   type EndpointFilters,
@@ -43,10 +44,6 @@ export const RUN_EVENTS = [
 
 export function fixedPort(port: Launch['port']): number | undefined {
   return port === 'auto' ? undefined : port;
-}
-
-function compare(a: string, b: string): number {
-  return Number(a > b) - Number(a < b);
 }
 
 /** The replicas that have not been told to stop. It starts from the lists, and folds the events that they lack. */
@@ -104,7 +101,9 @@ export class EndpointBook {
   /** By service, and then by run id. */
   endpoints({ service: names, team }: EndpointFilters): EndpointView[] {
     const byService = (this.byService ??= this.healthy());
-    const found = [...new Set(names ?? byService.keys())].sort(compare).flatMap((name) => byService.get(name) ?? []);
+    const found = [...new Set(names ?? byService.keys())]
+      .sort(compareText)
+      .flatMap((name) => byService.get(name) ?? []);
     return team === undefined ? found : found.filter((endpoint) => endpoint.team === team);
   }
 
@@ -113,7 +112,7 @@ export class EndpointBook {
     return [...this.services.values()]
       .filter((each) => each.hasPort && (names?.includes(each.name) ?? true) && (team ?? each.team) === each.team)
       .map(({ name }) => name)
-      .sort(compare);
+      .sort(compareText);
   }
 
   /** Host names have no case. Of `Web` and `web` the older has the name, so that nobody can take another's traffic. */
@@ -130,7 +129,7 @@ export class EndpointBook {
       const address = this.addresses.get(node) ?? node;
       byService.get(service)?.push({ service, runId, address, port, node, team, index, revision });
     }
-    for (const endpoints of byService.values()) endpoints.sort((a, b) => compare(a.runId, b.runId));
+    for (const endpoints of byService.values()) endpoints.sort((a, b) => compareText(a.runId, b.runId));
     return byService;
   }
 }

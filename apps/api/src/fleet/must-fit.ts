@@ -8,7 +8,7 @@ import {
 } from '@berth/contracts';
 import type { Database } from '@berth/event-log';
 import { sql, type RawBuilder } from 'kysely';
-import { ApiProblem, problemLine } from '../http/problems';
+import { documentsRefused } from '../http/problems';
 import type { ReadModels } from '../read-models';
 import { workOf } from './node-groups';
 
@@ -81,5 +81,5 @@ export async function requireFit(
     if (flaw) problems.push({ document, path: [...work.path, ...flaw.path], problem: flaw.problem });
     else fitting.add(key);
   }
-  if (problems.length > 0) throw new ApiProblem('invalidDocuments', problems.map(problemLine).join('\n'), problems);
+  if (problems.length > 0) throw documentsRefused(problems);
 }

@@ -9,7 +9,7 @@ import {
 import { EventLog, type Database } from '@berth/event-log';
 import { Inject, Injectable } from '@nestjs/common';
 import { DATABASE } from '../connections';
-import { ApiProblem, problemLine } from '../http/problems';
+import { ApiProblem, documentsRefused } from '../http/problems';
 import { PresentPlacement } from '../present-placement';
 
 /** Past this many events, placement's snapshot is the shorter way to the policy. */
@@ -76,10 +76,8 @@ export class NodeGroups {
       const wanted = work?.keys.nodeGroup as string | number | undefined;
       if (!work || wanted === undefined) continue;
       groups ??= await this.listWith(documents);
-      const refusal = (problem: string): ApiProblem => {
-        const flaw = { document, path: [...work.path, 'nodeGroup'], problem };
-        return new ApiProblem('invalidDocuments', problemLine(flaw), [flaw]);
-      };
+      const refusal = (problem: string): ApiProblem =>
+        documentsRefused([{ document, path: [...work.path, 'nodeGroup'], problem }]);
       const group = groups.find(({ name }) => name === String(wanted));
       if (!group) {
         const names = groups.map(({ name }) => name).join(', ');

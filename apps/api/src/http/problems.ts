@@ -3,6 +3,7 @@ import {
   describeProblem,
   formatBytes,
   InputError,
+  limits,
   type DocumentProblem,
   type ProblemCode,
   type ProblemDetails,
@@ -47,6 +48,12 @@ export class ApiProblem extends Error {
 /** `[2].resources.memory: is required`, for the third document or report of a request. */
 export function problemLine({ document, path, problem }: DocumentProblem): string {
   return describeProblem({ where: { key: [`[${document}]`, ...path].join('.') }, problem });
+}
+
+/** Refuses a request for the first problems of its documents. */
+export function documentsRefused(problems: DocumentProblem[], code: ProblemCode = 'invalidDocuments'): ApiProblem {
+  const first = problems.slice(0, limits.problems);
+  return new ApiProblem(code, first.map(problemLine).join('\n'), first);
 }
 
 export function sendProblem(reply: FastifyReply, { code, message: detail, errors }: ApiProblem): void {

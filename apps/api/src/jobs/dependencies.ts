@@ -8,23 +8,18 @@ import {
   quoteValue,
   type DataOf,
   type Dependency,
-  type DocumentProblem,
   type JobResult,
 } from '@berth/contracts';
-import { ApiProblem, problemLine } from '../http/problems';
+import { ApiProblem, documentsRefused } from '../http/problems';
 import type { OperatorEvent } from '../operator-events';
 import type { Job, JobFinder } from './job-finder';
 import { resultOfTask, succeededOf } from './tasks';
 
 type Submission = DataOf<'berth.job.submitted'>;
 
-function refusal(problem: DocumentProblem): ApiProblem {
-  return new ApiProblem('invalidDocuments', problemLine(problem), [problem]);
-}
-
 function unknownJob(document: number, place: number, job: string): ApiProblem {
   const problem = `${quoteValue(job)} is neither the name of a job in this file nor the id of a listed job; \`berth get jobs\` shows the ids`;
-  return refusal({ document, path: ['after', place], problem });
+  return documentsRefused([{ document, path: ['after', place], problem }]);
 }
 
 /** Placement soon forgets a job that has ended, so the submission brings what it has to know of such a one. */
@@ -64,18 +59,22 @@ export async function linkJobs(
       if (others.length === 0) throw unknownJob(document, place, job);
       return others.map((other) => {
         if (task !== undefined && !hasIndex(indexesOfJob(other), task))
-          throw refusal({ document, path: ['after', place, 'task'], problem: `is not an index of job ${job}` });
+          throw documentsRefused([
+            { document, path: ['after', place, 'task'], problem: `is not an index of job ${job}` },
+          ]);
         return 'number' in other ? linkTo(other, dependency) : { job: other.id, when, task };
       });
     });
     total += after?.length ?? 0;
     if ((after?.length ?? 0) > limits.dependencies || total > limits.dependenciesPerApply) {
       const most = `${limits.dependencies} jobs for one to wait for, or ${limits.dependenciesPerApply} in a file`;
-      throw refusal({
-        document,
-        path: ['after'],
-        problem: `is past the limit of ${most}; use one job with many tasks`,
-      });
+      throw documentsRefused([
+        {
+          document,
+          path: ['after'],
+          problem: `is past the limit of ${most}; use one job with many tasks`,
+        },
+      ]);
     }
     return { type: 'berth.job.submitted', data: { ...data, after } };
   };

@@ -1,14 +1,6 @@
-import {
-  DEFAULT_TEAM,
-  limits,
-  plainTeam,
-  teamOf,
-  type Document,
-  type DocumentProblem,
-  type Flaw,
-} from '@berth/contracts';
-import { ApiProblem, problemLine } from '../http/problems';
-import type { Precondition } from '../operator-events';
+import { DEFAULT_TEAM, plainTeam, teamOf, type Document, type DocumentProblem, type Flaw } from '@berth/contracts';
+import { ApiProblem, documentsRefused } from '../http/problems';
+import { changedMeanwhile, type Precondition } from '../operator-events';
 import type { ReadModels } from '../read-models';
 
 /* What a member may apply. */
@@ -74,13 +66,10 @@ export async function claimDocuments(
     const flaw = flawIn(document, written[index], rights);
     return flaw ? [{ document: index, ...flaw }] : [];
   });
-  if (problems.length > 0) {
-    const first = problems.slice(0, limits.problems);
-    throw new ApiProblem('forbidden', first.map(problemLine).join('\n'), first);
-  }
+  if (problems.length > 0) throw documentsRefused(problems, 'forbidden');
   return {
     documents: documents.map((document) => inTeam(document, team)),
-    precondition: conflicts.length === 0 ? undefined : { after, conflicts, refusal: appliedMeanwhile },
+    precondition: conflicts.length === 0 ? undefined : { after, conflicts, refusal: changedMeanwhile },
   };
 }
 
@@ -95,10 +84,5 @@ export async function requireOwn(
   const holder = found.get(name);
   if (holder && teamOf(holder) !== team)
     throw new ApiProblem('forbidden', `The ${kind} ${name} is another team's, and only that team may delete it.`);
-  return { after: head, conflicts: [{ type: `berth.${kind}.applied`, data: { name } }], refusal: appliedMeanwhile };
-}
-
-function appliedMeanwhile(data: unknown): ApiProblem {
-  const { name } = data as { name: string };
-  return new ApiProblem('inUse', `Somebody changed ${name} at the same moment, so nothing was done. Try again.`);
+  return { after: head, conflicts: [{ type: `berth.${kind}.applied`, data: { name } }], refusal: changedMeanwhile };
 }
