@@ -43,6 +43,10 @@ describe('lists', () => {
     expect((await ask('job=build-1&indexes=0-1000')).detail).toBe('indexes: may name 1000 tasks at most');
   });
 
+  it.each(['policy', 'node-groups', 'webhooks', 'tokens'])('refuses a parameter for /v1/%s', async (list) => {
+    expect((await api.http(`GET /v1/${list}?at=1`)).body.detail).toBe('at: is not taken by this route');
+  });
+
   it('tells apart the runs of two nodes that share an id', async () => {
     await api.project('runs', [run('7', 'n2')]);
     await api.project('runs', [run('7', 'n1')]);

@@ -25,8 +25,7 @@ export class CredentialsController {
   }
 
   @Serves(routes.tokens)
-  // eslint-disable-next-line @typescript-eslint/no-unused-vars -- Taking the call is what refuses an unknown parameter.
-  async list(@Checked() _: Call<typeof routes.tokens>): Promise<TokenList> {
+  async list(): Promise<TokenList> {
     return { items: await listCredentials(this.database) };
   }
 

@@ -36,7 +36,12 @@ type HandlerDecorator<R extends Route> = <Handler extends (call: Call<R>, ...res
 /** Makes a method the handler of a route. The compiler holds it to the route's request and answer. */
 export function Serves<R extends Route>(route: R): HandlerDecorator<R> {
   const mapping = RequestMapping({ method: RequestMethod[route.method], path: route.path });
-  return applyDecorators(mapping, HttpCode(200), SetMetadata(ROUTE, route));
+  const decorate: HandlerDecorator<R> = applyDecorators(mapping, HttpCode(200), SetMetadata(ROUTE, route));
+  return (target, key, descriptor) => {
+    // A handler that needs nothing of its call must still refuse a parameter that its route does not take.
+    if (descriptor.value?.length === 0) Checked()(target, key, 0);
+    decorate(target, key, descriptor);
+  };
 }
 
 function check(route: Route, part: RequestPart, request: FastifyRequest): unknown {
