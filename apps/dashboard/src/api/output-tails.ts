@@ -1,4 +1,4 @@
-import { KiB, SECOND_MS, type OutputPiece, type OutputStream, type RunView } from '@berth/contracts';
+import { KiB, outputStreams, SECOND_MS, type OutputPiece, type OutputStream, type RunView } from '@berth/contracts';
 import { useQuery } from '@tanstack/react-query';
 import { queryClient } from './live';
 import { get } from './request';
@@ -7,7 +7,6 @@ const KEPT_BYTES = 16 * KiB;
 const POLL_MS = 2 * SECOND_MS;
 /** A node that does not answer holds up the others while it is asked. */
 const RETRY_AFTER_MS = 15 * SECOND_MS;
-const STREAMS: OutputStream[] = ['stdout', 'stderr'];
 
 /** The end of one stream of a run. */
 export interface OutputTail extends Pick<OutputPiece, 'next' | 'ended'> {
@@ -58,7 +57,7 @@ export function useOutputTails(name: string, runs: readonly RunView[]): OutputTa
           const tail = known.find((each) => each.run.id === run.id && each.stream === stream);
           return readOn(tail ?? { run, stream, bytes: '', next: 0, ended: false, times: [] }, signal);
         };
-        tails.push(...(await Promise.all(STREAMS.map(read))));
+        tails.push(...(await Promise.all(outputStreams.map(read))));
       }
       return tails;
     },

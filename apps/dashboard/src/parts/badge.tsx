@@ -35,6 +35,10 @@ export function spaced(name: string): string {
   );
 }
 
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 /** A status in words, which its colour only repeats. */
 export function Badge({ status, tone = toneOf(status) }: { status: string; tone?: Tone }): ReactNode {
   return <span className={`badge ${tone}`}>{spaced(status)}</span>;

@@ -1,3 +1,4 @@
+import { MiB } from '@berth/contracts';
 import { useEffect, useEffectEvent, useRef, useSyncExternalStore, type ReactNode } from 'react';
 import uPlot from 'uplot';
 import type { Tone } from './badge';
@@ -22,6 +23,9 @@ interface ChartProps {
   /** The distances that the value axis may have between its ticks. */
   steps?: number[];
 }
+
+/** The `steps` of an axis of bytes. */
+export const BYTE_STEPS = Array.from({ length: 36 }, (_, power) => MiB * 2 ** power);
 
 const HEIGHT = 220;
 /** The share of the width that keeps the first point off the axis. */

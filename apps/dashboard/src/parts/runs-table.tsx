@@ -10,7 +10,7 @@ export function keyOfRun({ node, id }: Pick<RunView, 'id' | 'node'>): string {
   return runKey(node, id);
 }
 
-export function durationOf({ startedAt, finishedAt }: RunView): string | undefined {
+export function durationOf({ startedAt, finishedAt }: Pick<RunView, 'startedAt' | 'finishedAt'>): string | undefined {
   return startedAt && finishedAt && formatDuration(Math.max(0, Date.parse(finishedAt) - Date.parse(startedAt)));
 }
 

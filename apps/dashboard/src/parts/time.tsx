@@ -29,6 +29,15 @@ export function Time({ at, inFull }: { at: string | undefined; inFull?: boolean 
   );
 }
 
+/** The two ends of a timeline, for the head of its column. */
+export function TimeAxis({ extent: [fromMs, toMs] }: { extent: [fromMs: number, toMs: number] }): ReactNode {
+  return (
+    <span className="axis">
+      <span>{localTime(fromMs)}</span> <span>{localTime(toMs)}</span>
+    </span>
+  );
+}
+
 /** The time, once a second. */
 export function useNow(): number {
   const [nowMs, setNowMs] = useState(Date.now);

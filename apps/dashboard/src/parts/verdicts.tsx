@@ -1,6 +1,6 @@
 import { count, type Explanation, type NodeVerdict, type Reason } from '@berth/contracts';
 import type { ReactNode } from 'react';
-import { Badge, spaced } from './badge';
+import { Badge, capitalised, spaced } from './badge';
 import { formatScore } from './figures';
 import { NodeLink } from './links';
 import { Table, type Column } from './table';
@@ -19,7 +19,7 @@ function scoreColumns(scored: NodeVerdict[]): Column<NodeVerdict>[] {
   const names = new Set(scored.flatMap(({ reason }) => figuresOf(reason, 'parts').map(([name]) => name)));
   const parts = Array.from(names, (name): Column<NodeVerdict> => {
     const cell = ({ reason }: NodeVerdict): string => formatScore(new Map(figuresOf(reason, 'parts')).get(name) ?? 0);
-    return { name: spaced(name).replace(/^./, (first) => first.toUpperCase()), kind: 'figure', cell };
+    return { name: capitalised(spaced(name)), kind: 'figure', cell };
   });
   return [
     ...parts,

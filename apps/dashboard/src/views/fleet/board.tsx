@@ -2,8 +2,8 @@ import type { ReactNode } from 'react';
 import { useOwnTeam } from '../../api/caller';
 import type { Fleet } from '../../api/fleet';
 import { figure } from '../../parts/figures';
+import { ResourceTiles } from '../../parts/resource-tiles';
 import { Tile, Tiles } from '../../parts/tiles';
-import { UseTiles } from '../../parts/use-tiles';
 import { Attention } from './attention';
 import { NodesCard } from './nodes-card';
 
@@ -18,7 +18,7 @@ function Totals({ fleet: { nodes, states, use, runs, waiting } }: { fleet: Fleet
           .flatMap(([state, total]) => (total > 0 ? `${figure(total)} ${state}` : []))
           .join(', ')}
       </Tile>
-      <UseTiles use={use} />
+      <ResourceTiles use={use} />
       <Tile name="Runs" value={figure(runs)}>
         {waiting === 0
           ? `Nothing${whose} waits`

@@ -1,4 +1,4 @@
-import { describeRequest, formatDuration, type JobView, type RunView } from '@berth/contracts';
+import { describeRequest, type JobView, type RunView } from '@berth/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useAnswer } from '../../api/live';
@@ -7,6 +7,7 @@ import { Card } from '../../parts/card';
 import { Facts } from '../../parts/facts';
 import { figure } from '../../parts/figures';
 import { addresses, ProfileLink, WorkloadLink } from '../../parts/links';
+import { durationOf } from '../../parts/runs-table';
 import { Time } from '../../parts/time';
 import { WaitCard } from '../workload/wait-card';
 import { Outcomes } from './outcomes';
@@ -22,7 +23,7 @@ function useCommand(id: string): string | undefined {
 }
 
 function Summary({ job }: { job: JobView }): ReactNode {
-  const { name, asked, copies, profile, retryOf, submittedAt, startedAt, finishedAt } = job;
+  const { name, asked, copies, profile, retryOf, submittedAt, startedAt } = job;
   const command = useCommand(job.id);
   const facts = {
     Number: job.number,
@@ -30,7 +31,7 @@ function Summary({ job }: { job: JobView }): ReactNode {
     Team: job.team,
     Submitted: <Time at={submittedAt} />,
     Started: startedAt && <Time at={startedAt} />,
-    Took: startedAt && finishedAt && formatDuration(Math.max(0, Date.parse(finishedAt) - Date.parse(startedAt))),
+    Took: durationOf(job),
     'Each task': profile === undefined ? asked && describeRequest(asked) : <ProfileLink id={profile} />,
     Copies: copies && `${figure(copies.started)}, of which ${figure(copies.won)} finished first`,
     'Retry of': retryOf && <WorkloadLink name={name} job={retryOf.job} />,

@@ -1,6 +1,7 @@
 import { count, formatDuration, type JobView } from '@berth/contracts';
 import { Fragment, type ReactNode } from 'react';
 import { Link } from 'react-router';
+import { capitalised } from '../../parts/badge';
 import { Card } from '../../parts/card';
 import { Facts } from '../../parts/facts';
 import { figure } from '../../parts/figures';
@@ -22,7 +23,7 @@ function TaskLink({ job, index }: { job: JobView; index: number }): ReactNode {
 
 function FailuresCard({ job, causes }: { job: JobView; causes: Cause[] }): ReactNode {
   const columns: Column<Cause>[] = [
-    { name: 'Cause', cell: ({ cause }) => cause.charAt(0).toUpperCase() + cause.slice(1) },
+    { name: 'Cause', cell: ({ cause }) => capitalised(cause) },
     { name: 'Tasks', kind: 'figure', cell: ({ tasks }) => figure(tasks) },
     {
       name: 'Which',

@@ -10,7 +10,7 @@ import {
 } from '@berth/contracts';
 import type { ReactNode } from 'react';
 import { useOwnTeam } from '../../api/caller';
-import { Badge, type Tone } from '../../parts/badge';
+import { Badge, capitalised, type Tone } from '../../parts/badge';
 import { Card, Empty } from '../../parts/card';
 import { useChoices } from '../../parts/choices';
 import { figure, roughBytes } from '../../parts/figures';
@@ -62,7 +62,7 @@ const columns: Column<AdviceView>[] = [
   {
     name: 'Advice',
     kind: 'prose',
-    cell: (advice) => `${describeAdvice(advice).replace(/^./, (first) => first.toUpperCase())}.`,
+    cell: (advice) => `${capitalised(describeAdvice(advice))}.`,
   },
 ];
 

@@ -1,7 +1,7 @@
 import { count, statesOf, totalUse, type NodeView } from '@berth/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { useOwnTeam } from '../../api/caller';
+import { useCaller, useOwnTeam } from '../../api/caller';
 import { useAnswer } from '../../api/live';
 import { Card, Empty } from '../../parts/card';
 import { Facts } from '../../parts/facts';
@@ -9,9 +9,9 @@ import { figure, formatScore } from '../../parts/figures';
 import { Heading } from '../../parts/heading';
 import { addresses, useAddressedName } from '../../parts/links';
 import { Loaded } from '../../parts/loaded';
+import { ResourceTiles } from '../../parts/resource-tiles';
 import { RunsTable } from '../../parts/runs-table';
 import { Tile, Tiles } from '../../parts/tiles';
-import { UseTiles } from '../../parts/use-tiles';
 import { Maintenance } from './maintenance';
 import { Notices } from './notices';
 import { ReputationCards } from './reputation';
@@ -21,7 +21,7 @@ const LISTED_RUNS = 500;
 export function NodePage(): ReactNode {
   const id = useAddressedName();
   const reading = useAnswer('/v1/nodes/:id', { params: { id } });
-  const isOperator = useAnswer('/v1/whoami', {}, { still: true }).value?.role === 'operator';
+  const isOperator = useCaller()?.role === 'operator';
   return (
     <>
       <Heading kind="Node" title={id} status={reading.value && statesOf(reading.value)}>
@@ -45,7 +45,7 @@ export function NodePage(): ReactNode {
               <Tile name="Reputation" value={node.reputation ? formatScore(node.reputation.score) : 'None'}>
                 {node.reputation && `${node.reputation.status}, after ${count(node.reputation.samples, 'run')}`}
               </Tile>
-              <UseTiles use={totalUse([node])} />
+              <ResourceTiles use={totalUse([node])} />
               <Tile name="Runs" value={figure(node.runs)}>
                 booked on it now
               </Tile>

@@ -1,11 +1,9 @@
-import { count, formatBytes, MiB, type Peak, type ProfilePeaks, type ProfileView } from '@berth/contracts';
+import { count, formatBytes, type Peak, type ProfilePeaks, type ProfileView } from '@berth/contracts';
 import type { ReactNode } from 'react';
 import { Empty } from '../../parts/card';
-import { Chart, type Point, type Series } from '../../parts/chart';
+import { BYTE_STEPS, Chart, type Point, type Series } from '../../parts/chart';
 import { figure, roughBytes } from '../../parts/figures';
 import { capsOf, type ProfileEvent } from './caps';
-
-const BYTE_STEPS = Array.from({ length: 30 }, (_, power) => MiB * 2 ** power);
 
 function pointsOf(peaks: Peak[], key: 'memoryBytes' | 'capBytes' = 'memoryBytes'): Point[] {
   return peaks.map((peak) => [Date.parse(peak.at), peak[key]]);

@@ -1,4 +1,4 @@
-import { describeSize, describeSized, type ProfileView } from '@berth/contracts';
+import { describeSize, describeSized, limits, type ProfileView } from '@berth/contracts';
 import type { ReactNode } from 'react';
 import { useAnswer } from '../../api/live';
 import { Badge } from '../../parts/badge';
@@ -29,7 +29,7 @@ export function ProfilesPage(): ReactNode {
     <>
       <Heading title="Profiles" about="The sizes that workloads share, which Berth tunes from their runs." />
       <Card>
-        <Loaded reading={useAnswer('/v1/profiles', { query: { limit: 10_000 } })}>
+        <Loaded reading={useAnswer('/v1/profiles', { query: { limit: limits.pageItems } })}>
           {({ items }) =>
             items.length > 0 ? (
               <Table label="Profiles" columns={columns} rows={items} keyOf={({ id }) => id} pageRows={50} />

@@ -9,6 +9,7 @@ import {
 } from '@berth/contracts';
 import type { ReactNode } from 'react';
 import { useOwnTeam } from '../../api/caller';
+import { useQueue, type Queue } from '../../api/queue';
 import { Badge } from '../../parts/badge';
 import { Card, Empty } from '../../parts/card';
 import { figure } from '../../parts/figures';
@@ -21,7 +22,6 @@ import { teamColumn, TeamFilter, useChosenTeam } from '../../parts/team';
 import { Time, useNow } from '../../parts/time';
 import { ExpectedStart, whyItWaits } from '../workload/outlook';
 import { PipelinesCard } from './pipelines-card';
-import { useQueue, type Queue } from './read-queue';
 import { ReservationsCard } from './reservations-card';
 
 const PAGE_ROWS = 10;

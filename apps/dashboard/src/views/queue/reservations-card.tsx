@@ -6,7 +6,7 @@ import { figure } from '../../parts/figures';
 import { NodeLink, WorkloadLink } from '../../parts/links';
 import { Table, type Column } from '../../parts/table';
 import { teamColumn } from '../../parts/team';
-import { localTime, useNow } from '../../parts/time';
+import { localTime, TimeAxis, useNow } from '../../parts/time';
 
 interface Span extends Omit<ReservationView, 'status'> {
   status: ReservationView['status'] | 'overtaken';
@@ -88,14 +88,7 @@ const columns: Column<Span>[] = [
   {
     name: 'Timeline',
     kind: 'drawing',
-    head(page) {
-      const [fromMs, toMs] = extentOf(page);
-      return (
-        <span className="axis">
-          <span>{localTime(fromMs)}</span> <span>{localTime(toMs)}</span>
-        </span>
-      );
-    },
+    head: (page) => <TimeAxis extent={extentOf(page)} />,
     cell: (span, page) => <Track span={span} page={page} />,
   },
   { name: 'Room', cell: outlookOf },

@@ -1,7 +1,8 @@
 import { count, type RunView } from '@berth/contracts';
-import { useLayoutEffect, useRef, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { useOutputTails } from '../../api/output-tails';
 import { Card, Empty } from '../../parts/card';
+import { OutputBox } from '../../parts/output-box';
 import { terminalText } from '../../parts/terminal-text';
 import { localTime } from '../../parts/time';
 import { byIndex } from '../workload/run-order';
@@ -14,12 +15,6 @@ const SHOWN_LINES = 300;
 
 function Lines({ service, runs }: { service: string; runs: RunView[] }): ReactNode {
   const tails = useOutputTails(service, runs);
-  const box = useRef<HTMLPreElement>(null);
-  const isAtEnd = useRef(true);
-  useLayoutEffect(() => {
-    if (isAtEnd.current) box.current?.scrollTo(0, box.current.scrollHeight);
-  }, [tails]);
-
   if (!tails) return <p className="loading muted">Loading…</p>;
   const lines = mergeLines(tails, SHOWN_LINES);
   const failures = [...new Set(tails.flatMap(({ failure }) => failure?.message ?? []))];
@@ -28,16 +23,7 @@ function Lines({ service, runs }: { service: string; runs: RunView[] }): ReactNo
       {lines.length === 0 ? (
         <Empty title={failures.length > 0 ? 'No output to show' : 'No replica has printed anything yet'} />
       ) : (
-        <pre
-          ref={box}
-          className="merged"
-          tabIndex={0}
-          role="region"
-          aria-label="Lines"
-          onScroll={({ currentTarget: { scrollTop, clientHeight, scrollHeight } }) => {
-            isAtEnd.current = scrollTop + clientHeight + 2 >= scrollHeight;
-          }}
-        >
+        <OutputBox label="Lines" className="merged" version={tails}>
           {lines.map(({ tail: { run, stream }, offset, timeMs, bytes }) => (
             <div key={`${run.id} ${stream} ${offset}`}>
               <span title={`${stream} of ${run.id}, revision ${run.revision ?? 1}`}>
@@ -46,7 +32,7 @@ function Lines({ service, runs }: { service: string; runs: RunView[] }): ReactNo
               <span>{terminalText(bytes)}</span>
             </div>
           ))}
-        </pre>
+        </OutputBox>
       )}
       {failures.length > 0 && (
         <footer className="muted">

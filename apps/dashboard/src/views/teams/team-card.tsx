@@ -1,6 +1,5 @@
 import {
   HISTORY_PERIODS,
-  MiB,
   type HistoryPeriod,
   type HoldingView,
   type TeamHistory,
@@ -10,7 +9,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useAnswer } from '../../api/live';
 import { Card } from '../../parts/card';
-import { Chart, type Series } from '../../parts/chart';
+import { BYTE_STEPS, Chart, type Series } from '../../parts/chart';
 import { useChoices } from '../../parts/choices';
 import { Facts } from '../../parts/facts';
 import { cpus, figure, roughBytes } from '../../parts/figures';
@@ -27,15 +26,7 @@ interface Resource {
 const CPU: Resource = { name: 'CPUs', key: 'cpuMillis', format: cpus };
 const RESOURCES = new Map<string, Resource>([
   ['cpu', CPU],
-  [
-    'memory',
-    {
-      name: 'Memory',
-      key: 'memoryBytes',
-      format: roughBytes,
-      steps: Array.from({ length: 36 }, (_, power) => MiB * 2 ** power),
-    },
-  ],
+  ['memory', { name: 'Memory', key: 'memoryBytes', format: roughBytes, steps: BYTE_STEPS }],
   ['gpu', { name: 'GPUs', key: 'gpuMillis', format: cpus }],
 ]);
 

@@ -1,5 +1,5 @@
-import { formatBytes, type OutputStream, type RunView } from '@berth/contracts';
-import { useEffect, useLayoutEffect, useRef, useState, type ReactNode } from 'react';
+import { formatBytes, outputStreams, type OutputStream, type RunView } from '@berth/contracts';
+import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useOutput, type Output } from '../../api/output';
 import { Badge } from '../../parts/badge';
@@ -8,11 +8,10 @@ import { useChoices } from '../../parts/choices';
 import { Facts } from '../../parts/facts';
 import { cpus, roughBytes } from '../../parts/figures';
 import { addresses, NodeLink, ProfileLink } from '../../parts/links';
+import { OutputBox } from '../../parts/output-box';
 import { durationOf, keyOfRun } from '../../parts/runs-table';
 import { terminalText } from '../../parts/terminal-text';
 import { Time } from '../../parts/time';
-
-const STREAMS: OutputStream[] = ['stdout', 'stderr'];
 
 export function RunCard({ run }: { run: RunView }): ReactNode {
   const { id, status, node, profile, position, limits, memoryPeakBytes, oom, reason, message } = run;
@@ -64,19 +63,19 @@ export function RunCard({ run }: { run: RunView }): ReactNode {
 function Streams({ run }: { run: RunView }): ReactNode {
   const outputs = { stdout: useOutput(run, 'stdout'), stderr: useOutput(run, 'stderr') };
   const [opened, open] = useState<OutputStream>();
-  const written = outputs.stdout && STREAMS.find((each) => outputs[each]?.bytes);
+  const written = outputs.stdout && outputStreams.find((each) => outputs[each]?.bytes);
   if (opened === undefined && written) open(written);
   const stream = opened ?? 'stdout';
   return (
     <figure>
       <figcaption className="row">
         Output
-        {STREAMS.map((each) => (
+        {outputStreams.map((each) => (
           <button key={each} aria-pressed={each === stream} onClick={() => open(each)}>
             {each}
           </button>
         ))}
-        {STREAMS.every((each) => outputs[each]?.bytes) && 'It has written to both.'}
+        {outputStreams.every((each) => outputs[each]?.bytes) && 'It has written to both.'}
       </figcaption>
       <Stream key={stream} run={run} stream={stream} output={opened || outputs.stderr ? outputs[stream] : undefined} />
     </figure>
@@ -84,12 +83,6 @@ function Streams({ run }: { run: RunView }): ReactNode {
 }
 
 function Stream({ run, stream, output }: { run: RunView; stream: OutputStream; output?: Output }): ReactNode {
-  const box = useRef<HTMLPreElement>(null);
-  const isAtEnd = useRef(true);
-  useLayoutEffect(() => {
-    if (isAtEnd.current) box.current?.scrollTo(0, box.current.scrollHeight);
-  }, [output?.next]);
-
   if (!output) return <p className="loading muted">Loading…</p>;
   const { bytes, next, ended, error } = output;
   if (bytes === '')
@@ -98,17 +91,9 @@ function Stream({ run, stream, output }: { run: RunView; stream: OutputStream; o
     );
   return (
     <>
-      <pre
-        ref={box}
-        tabIndex={0}
-        role="region"
-        aria-label={stream}
-        onScroll={({ currentTarget: { scrollTop, clientHeight, scrollHeight } }) => {
-          isAtEnd.current = scrollTop + clientHeight + 2 >= scrollHeight;
-        }}
-      >
+      <OutputBox label={stream} version={next}>
         {terminalText(bytes)}
-      </pre>
+      </OutputBox>
       {error && <p className="muted">{error.message}</p>}
       {next > bytes.length && (
         <p className="muted">

@@ -6,7 +6,7 @@ import type { Choices } from '../../parts/choices';
 import { addresses, NodeLink } from '../../parts/links';
 import { keyOfRun } from '../../parts/runs-table';
 import { Table, type Column } from '../../parts/table';
-import { localTime, useNow } from '../../parts/time';
+import { localTime, TimeAxis, useNow } from '../../parts/time';
 
 interface Span {
   run: RunView;
@@ -38,15 +38,6 @@ function RunName({ run: { id, job, index, attempt = 1, extra } }: { run: RunView
 /** Each page has a scale of its own, or a week of short runs would be specks. */
 function extentOf(page: readonly Span[]): [fromMs: number, toMs: number] {
   return [Math.min(...page.map(({ assignedMs }) => assignedMs)), Math.max(...page.map(({ endMs }) => endMs))];
-}
-
-function Axis({ page }: { page: readonly Span[] }): ReactNode {
-  const [fromMs, toMs] = extentOf(page);
-  return (
-    <span className="axis">
-      <span>{localTime(fromMs)}</span> <span>{localTime(toMs)}</span>
-    </span>
-  );
 }
 
 function Track({
@@ -113,7 +104,7 @@ export function Timeline({ runs, chosen, scope, place, pageRows = 12 }: Timeline
     {
       name: 'Timeline',
       kind: 'drawing',
-      head: (page) => <Axis page={page} />,
+      head: (page) => <TimeAxis extent={extentOf(page)} />,
       cell: (span, page) => <Track span={span} page={page} />,
     },
     {

@@ -4,7 +4,7 @@ import { cpus, figure, roughBytes } from './figures';
 import { Meter, type Use } from './meter';
 import { Tile } from './tiles';
 
-function UseTile({ name, format, ...use }: Use & { name: string; format: (amount: number) => string }): ReactNode {
+function ResourceTile({ name, format, ...use }: Use & { name: string; format: (amount: number) => string }): ReactNode {
   return (
     <Tile name={`${name} booked`} value={format(use.booked)} rest={`of ${format(use.capacity)}`}>
       <span className="gauge">
@@ -15,12 +15,12 @@ function UseTile({ name, format, ...use }: Use & { name: string; format: (amount
   );
 }
 
-export function UseTiles({ use: { cpuMillis, memoryBytes, gpus } }: { use: FleetUse }): ReactNode {
+export function ResourceTiles({ use: { cpuMillis, memoryBytes, gpus } }: { use: FleetUse }): ReactNode {
   return (
     <>
-      <UseTile name="CPUs" {...cpuMillis} format={cpus} />
-      <UseTile name="Memory" {...memoryBytes} format={roughBytes} />
-      {gpus.capacity > 0 && <UseTile name="GPUs" {...gpus} format={figure} />}
+      <ResourceTile name="CPUs" {...cpuMillis} format={cpus} />
+      <ResourceTile name="Memory" {...memoryBytes} format={roughBytes} />
+      {gpus.capacity > 0 && <ResourceTile name="GPUs" {...gpus} format={figure} />}
     </>
   );
 }

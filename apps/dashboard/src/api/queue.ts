@@ -7,8 +7,8 @@ import {
   type RunView,
   type ScheduleView,
 } from '@berth/contracts';
-import { useLive, type Reading } from '../../api/live';
-import { get } from '../../api/request';
+import { useLive, type Reading } from './live';
+import { get } from './request';
 
 const LISTED_JOBS = 200;
 const LISTED_LATEST = 50;
