@@ -190,12 +190,17 @@ it("draws a team's use against its share and its quota", async () => {
   await tabTo(link('bio', card('All teams')));
   await press(page, 'Enter');
   const use = card('Use of team bio');
-  await shows(use, /Booked now8Its share now12 of 16Quota12/);
+  await shows(use, /Booked now8Its share now12 of 16 in serviceQuota12/);
   await use.getByRole('img', { name: /^CPUs of team bio over time: up to .*now 12$/ }).waitFor();
   await shows(use.getByRole('img'), /Booked.*Its share.*Quota/);
   await expectUsable(row('Teams', 'bio').getByText('due 75%'));
   await page.getByLabel('Resource').selectOption('memory');
-  await shows(use, /Booked now1GiIts share now24Gi of 32GiQuotaNone/);
+  await shows(use, /Booked now1GiIts share now24Gi of 32Gi in serviceQuotaNone/);
+
+  await dashboard.cluster.api.apply([{ kind: 'team', name: 'Optics' }]);
+  await page.getByLabel('Find a team').fill('Optics');
+  await shows(row('Teams', 'Optics'), 'idle');
+  await dashboard.cluster.api.call('deleteTeam', { params: { id: 'Optics' } });
 });
 
 it("draws a pipeline's graph, and follows its jobs", async () => {

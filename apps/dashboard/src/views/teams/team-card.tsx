@@ -60,7 +60,7 @@ function Use({ team, history, resource }: { team: TeamView; history: TeamHistory
       <Facts
         facts={{
           'Booked now': format(team.booked[key]),
-          'Its share now': `${format(due)} of ${format(history.capacity[key])}`,
+          'Its share now': `${format(due)} of ${format(history.capacity[key])} in service`,
           Quota: quota === undefined ? 'None' : format(quota),
           Waiting: (
             <Link to={addresses.team('queue', team.id)} aria-label={`${figure(team.waiting)} waiting`}>

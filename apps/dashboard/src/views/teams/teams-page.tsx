@@ -75,7 +75,7 @@ function AllTeams({ teams, chosen }: { teams: TeamView[]; chosen?: string }): Re
   const [choices, choose] = useChoices();
   const { find = '' } = choices;
   const activeShares = teams.reduce((sum, { status, share }) => sum + (status === 'idle' ? 0 : share), 0);
-  const rows = teams.filter(({ id }) => id.includes(find.trim().toLowerCase()));
+  const rows = teams.filter(({ id }) => id.toLowerCase().includes(find.trim().toLowerCase()));
   const aside = (
     <input
       type="search"

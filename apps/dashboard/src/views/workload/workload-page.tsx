@@ -65,7 +65,7 @@ function Body({ name, workload }: { name: string; workload: Workload }): ReactNo
     <>
       {unknownRun !== undefined && (
         <p role="alert" className="notice warn">
-          {name} has no run “{unknownRun}”. A run is listed for a week after its end.
+          {name} has no run “{unknownRun}”. A run is listed for up to a week after its end.
         </p>
       )}
       {job ? (
