@@ -19,7 +19,8 @@ let cluster: Cluster, agent: Running, keptPid: number;
 
 const inFolder = (...names: string[]) => join(cluster.folder, ...names);
 const job = (name: string, tasks = 1) => ({ kind: 'job', name, tasks, resources, command: ['true'] });
-const startAgent = () => cluster.spawn(['agent', '--join', 'n2.json', '--state-dir', 'n2-state']);
+const startAgent = () =>
+  cluster.spawn(['agent', '--join', 'n2.json', '--state-dir', 'n2-state', '--runtimes', 'process']);
 
 async function json(args: string[], options?: RunOptions) {
   const { code, stdout, stderr } = await cluster.berth([...args, '--json'], options);

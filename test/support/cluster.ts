@@ -93,7 +93,7 @@ export class Cluster {
   spawn(args: string[], options: RunOptions = {}): Running {
     const env: NodeJS.ProcessEnv = { BERTH_DATA: this.directory, ...this.options.env, ...options.env };
     env.PATH = markedPath(this.folder, env.PATH);
-    // A test's agents must not find the machine's own container engine.
+    // The agent of `berth up` takes no --runtimes, and must not find the machine's own container engine.
     env.DOCKER_HOST = env.CONTAINER_HOST = `unix://${join(this.folder, 'no-engine.sock')}`;
     const child = spawnBerth(args, { cwd: this.folder, program: this.options.program, ...options, env });
     this.children.push(child);
@@ -113,11 +113,15 @@ export class Cluster {
     return JSON.parse(stdout);
   }
 
-  /** Starts a real agent, and waits until its node is listed. With the same node again, it finds the same state. */
+  /**
+   * Starts a real agent, and waits until its node is listed. With the same node again, it finds the same state. It looks
+   * for no other runtime than `process`, unless `args` has `--runtimes`.
+   */
   async startAgent(node: string, { args = [], ...options }: RunOptions & { args?: string[] } = {}): Promise<Running> {
     const file = join(this.folder, `${node}.json`);
     await this.berth(['token', 'node', node, '--out', file]);
-    const agent = this.spawn(['agent', '--join', file, ...args], options);
+    const runtimes = args.includes('--runtimes') ? [] : ['--runtimes', 'process'];
+    const agent = this.spawn(['agent', '--join', file, ...runtimes, ...args], options);
     await until(`node ${node}`, async () => {
       if (!agent.isRunning()) throw new Error(`The agent ended:\n${(await agent.finished).stderr}`);
       return (await this.api.list('nodes')).some(({ id }) => id === node);

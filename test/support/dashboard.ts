@@ -22,7 +22,7 @@ export function shows(place: Locator, text: string | RegExp): Promise<void> {
 }
 
 /** A cluster and a Chromium that looks at it. The pages' content security policy stays on. */
-export class Dashboard {
+class Dashboard {
   cluster!: Cluster;
   /** The administrator's, for the reports of simulated nodes. */
   bus!: NatsConnection;

@@ -29,7 +29,7 @@ function pathOf({ $ref }: { $ref: string }): string[] {
   return $ref.split('/').slice(1);
 }
 
-export function lookUp(document, path: string[]) {
+function lookUp(document, path: string[]) {
   return path.reduce((part, key) => part?.[key], document);
 }
 
