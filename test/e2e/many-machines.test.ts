@@ -6,17 +6,18 @@ import { join } from 'node:path';
 import { LOOPBACK, makeKeyPair } from '@berth/launcher';
 import { afterAll, beforeAll, beforeEach, expect, it, onTestFinished } from 'vitest';
 import { Cluster } from '../support/cluster';
-import { NetworkNamespace, whyNoNamespace } from '../support/network-namespace';
+import { LocalNetwork, whyNoNamespace } from '../support/local-network';
 import { freePort } from '../support/ports';
 
 const obstacle = whyNoNamespace();
-const far = new NetworkNamespace();
+const network = new LocalNetwork(1);
+const [far] = network.machines;
 let cluster: Cluster;
 
 beforeAll(async () => {
   if (obstacle) return;
-  far.create();
-  cluster = await Cluster.start({ args: ['--listen', far.hostAddress] });
+  network.create();
+  cluster = await Cluster.start({ args: ['--listen', network.hostAddress] });
   // It has its join file and nothing else of the cluster's.
   await cluster.startAgent('far', { under: far.enter, args: ['--label', 'at=far', '--state-dir', 'far-state'] });
 });
@@ -25,7 +26,7 @@ beforeEach(({ skip }) => skip(obstacle !== undefined, obstacle));
 
 afterAll(async () => {
   await cluster?.stop();
-  far.remove();
+  network.remove();
 });
 
 const nodeStatus = async (id) => (await cluster.api.call('node', { params: { id } })).status;
@@ -59,7 +60,7 @@ it('runs work on an agent that joined over TLS, and brings its output back', asy
   expect(JSON.parse(readFileSync(join(cluster.folder, 'far.json'), 'utf8'))).toEqual({
     version: 1,
     node: 'far',
-    nats: expect.stringMatching(`^tls://node-far:\\w+@${far.hostAddress}:\\d+$`),
+    nats: expect.stringMatching(`^tls://node-far:\\w+@${network.hostAddress}:\\d+$`),
     ca: readFileSync(ca, 'utf8'),
   });
 });
@@ -67,14 +68,14 @@ it('runs work on an agent that joined over TLS, and brings its output back', asy
 it('gives its own agent the address at which others reach it', async () => {
   const here = (await cluster.api.list('nodes')).find(({ id }) => id !== 'far');
 
-  expect(here.address).toBe(far.hostAddress);
+  expect(here.address).toBe(network.hostAddress);
 });
 
 it('answers nothing in plain text, and keeps PostgreSQL on loopback', async () => {
   const { api, nats, database } = cluster.connection;
   const firstOf = (url) =>
     new Promise((resolve) => {
-      const socket = createConnection(Number(new URL(url).port), far.hostAddress);
+      const socket = createConnection(Number(new URL(url).port), network.hostAddress);
       socket.on('error', ({ code }) => resolve(code)).once('data', (data) => resolve(String(data)) ?? socket.destroy());
     });
 
@@ -118,7 +119,7 @@ it('is scraped by Prometheus with the settings in the manual', async ({ skip }) 
 });
 
 it('is not trusted without its authority, nor with another', async () => {
-  const { caFile } = await makeKeyPair(join(cluster.folder, 'stranger'), [far.hostAddress]);
+  const { caFile } = await makeKeyPair(join(cluster.folder, 'stranger'), [network.hostAddress]);
   const joinFile = { ...(await cluster.joinFile('wary')), ca: readFileSync(caFile, 'utf8') };
   writeFileSync(join(cluster.folder, 'wary.json'), JSON.stringify(joinFile));
   const { api, token } = cluster.connection;
@@ -148,13 +149,13 @@ it('replaces the runs of a partitioned node, and stops the strays when it return
   await cluster.api.call('uncordon', { params: { id: here } });
   await cluster.api.apply([{ kind: 'policy', liveness: { suspectAfter: '8s', lostAfter: '10s' } }]);
 
-  far.partition();
+  network.partition();
 
   await expect.poll(() => nodeStatus('far'), { timeout: 60_000 }).toBe('lost');
   await cluster.api.apply([{ kind: 'policy', liveness: { suspectAfter: '15s', lostAfter: '45s' } }]);
   await expect.poll(replicaNamespaces).toEqual(['far', 'far', 'here', 'here']);
 
-  far.heal();
+  network.heal();
 
   await expect.poll(replicaNamespaces, { timeout: 60_000 }).toEqual(['here', 'here']);
   await expect.poll(() => nodeStatus('far')).toBe('ready');

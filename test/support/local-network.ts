@@ -1,6 +1,17 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 
+const ip = (line: string): void => void execFileSync('ip', line.split(' '), { stdio: 'pipe' });
+
+/** Why this machine or user cannot make a network namespace, if that is so. */
+export function whyNoNamespace(): string | undefined {
+  const name = `berth-probe-${process.pid}`;
+  const { error, status, stderr } = spawnSync('ip', ['netns', 'add', name], { encoding: 'utf8' });
+  if (status !== 0) return `\`ip netns add\` does not work here: ${error?.message ?? stderr.trim()}`;
+  ip(`netns delete ${name}`);
+  return undefined;
+}
+
 /**
  * Machines on one switch, as far as the network goes: each is a network namespace that reaches the others and this
  * machine, and nothing else. The switch has a namespace too, so this machine forwards nothing.
@@ -37,7 +48,16 @@ export class LocalNetwork {
         plugged(`port${index + 1}`),
       ]),
     ];
-    for (const line of lines) execFileSync('ip', line.split(' '), { stdio: 'pipe' });
+    lines.forEach(ip);
+  }
+
+  /** Cuts every machine off. Packets vanish, and neither side's connections are closed. */
+  partition(): void {
+    for (const { namespace } of this.machines) ip(`-n ${namespace} link set inner down`);
+  }
+
+  heal(): void {
+    for (const { namespace } of this.machines) ip(`-n ${namespace} link set inner up`);
   }
 
   /** All that was started on the machines. Redis overwrites its environment, so no mark there would show it. */

@@ -6,8 +6,7 @@ import { join } from 'node:path';
 import { LOOPBACK, makeKeyPair } from '@berth/launcher';
 import { Cluster } from './cluster';
 import { kill, markedPath } from './leftovers';
-import { LocalNetwork } from './local-network';
-import { whyNoNamespace } from './network-namespace';
+import { LocalNetwork, whyNoNamespace } from './local-network';
 import { freePort } from './ports';
 import { until, type Running } from './program';
 
