@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import type { Cluster } from '../../support/cluster';
 
 type ByPart = Record<string, number> & { total: number };
@@ -53,9 +53,15 @@ export function peakMiB(pid: number): number {
   return Math.round(figureMiB(`${pid}/status`, 'VmHWM'));
 }
 
+/** In steps of 10 ms. The threads' own counts are finer, but their sum falls when one ends, as the API's idle ones do. */
 function cpuSeconds(pid: number): number {
-  const threads = proc(`${pid}/stat`) ? readdirSync(`/proc/${pid}/task`) : [];
-  return threads.reduce((sum, thread) => sum + Number(proc(`${pid}/task/${thread}/schedstat`).split(' ')[0]) / 1e9, 0);
+  const stat = proc(`${pid}/stat`);
+  const [userTicks = 0, systemTicks = 0] = stat
+    .slice(stat.lastIndexOf(')') + 2)
+    .split(' ')
+    .slice(11, 13)
+    .map(Number);
+  return (userTicks + systemTicks) / 100;
 }
 
 /** Starts counting processor time. The function that it returns gives the seconds that each part has used since. */
