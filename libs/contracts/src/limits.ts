@@ -1,4 +1,4 @@
-/** The stated limits on input. `docs/security.md` lists them for users. */
+/** The stated limits on input. `docs/limits.md` lists them for users. */
 export const limits = {
   /** From one node to one service. More are put off, not dropped. */
   reportsPerSecond: 10_000,
