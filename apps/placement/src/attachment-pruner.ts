@@ -1,8 +1,10 @@
-import { HOUR_MS, MINUTE_MS } from '@berth/contracts';
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from '@berth/contracts';
 import { pruneAttachments } from '@berth/event-log';
 import { liveAttachments, type PlacementState } from '@berth/placement';
 import { Connections, Loop, Runtime } from '@berth/service-runtime/service';
 import { Inject, Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap } from '@nestjs/common';
+
+const FOLLOW_WITHIN_MS = SECOND_MS;
 
 /** On the leader: deletes the attachments that nothing needs any more. */
 @Injectable()
@@ -29,9 +31,7 @@ export class AttachmentPruner implements OnApplicationBootstrap, BeforeApplicati
     const { database, log } = this.connections;
     if (!this.runtime.leading) return MINUTE_MS;
     // After a long stop, work that only the unread log or the unwritten lists know of would look unneeded.
-    const { position } = await log.head();
-    await follower.reach(position, MINUTE_MS / 60);
-    if (follower.folded.position < position) return MINUTE_MS;
+    await follower.reach((await log.head()).position, FOLLOW_WITHIN_MS);
     await pruneAttachments(database, () => liveAttachments(follower.folded.state));
     return HOUR_MS;
   }

@@ -39,9 +39,7 @@ export class AttachmentsController {
     const isHeld = (): boolean => mayFetch(follower.folded.state, node, request);
     if (!isHeld()) {
       // The assign may be newer than this instance's state.
-      const { position } = await this.connections.log.head();
-      await follower.reach(position, CATCH_UP_WITHIN_MS);
-      if (follower.folded.position < position) return undefined;
+      await follower.reach((await this.connections.log.head()).position, CATCH_UP_WITHIN_MS);
       if (!isHeld()) return { error: 'notHeld', message: `node ${node} has no open run that names it` };
     }
     const read = (await this.store?.read(request.attachment, request.part)) ?? 'noKey';

@@ -38,9 +38,7 @@ export class ScheduleClock implements OnApplicationBootstrap, BeforeApplicationS
     if (this.calendar.entries(follower.folded.state, nowMs).length === 0) return CHECK_EVERY_MS;
 
     // An earlier append, whose answer was lost or came from another leader, may not have been folded yet.
-    const { position } = await log.head();
-    await follower.reach(position, FOLLOW_WITHIN_MS);
-    if (follower.folded.position < position) return CHECK_EVERY_MS;
+    await follower.reach((await log.head()).position, FOLLOW_WITHIN_MS);
     const entries = this.calendar.entries(follower.folded.state, nowMs);
     await this.runtime.observe(entries.map((entry) => ({ ...entry, source: sources.calendar })));
     return CHECK_AGAIN_MS;

@@ -1,5 +1,14 @@
 import { dirname, resolve } from 'node:path';
-import { InputError, limits, MINUTE_MS, parseDocuments, plainWording, SECOND_MS, written } from '@berth/contracts';
+import {
+  InputError,
+  limits,
+  MINUTE_MS,
+  parseDocuments,
+  plainWording,
+  SECOND_MS,
+  written,
+  type Flaw,
+} from '@berth/contracts';
 import { parseYaml, readSource } from '@berth/documents';
 import * as z from 'zod';
 
@@ -69,11 +78,6 @@ const poolsFile = mapping({
 export type Pool = z.output<typeof pool>;
 /** `locate` turns a path in the file into one on this machine. */
 export type Settings = z.output<typeof poolsFile> & { locate: (path: string) => string };
-
-interface Flaw {
-  path: (string | number)[];
-  problem: string;
-}
 
 function flawsOf({ app, tokenFile, pools }: z.output<typeof poolsFile>): Flaw[] {
   const flaws = pools.flatMap(({ name, job }, at): Flaw[] => {
