@@ -1,4 +1,5 @@
 import 'reflect-metadata';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { connectBus } from '@berth/bus';
 import { JetStreamTransport, type JetStreamContext } from '@berth/bus/transport';
 import { Controller, Module } from '@nestjs/common';
@@ -83,27 +84,48 @@ it('delivers an event again if its handler throws', async () => {
   ]);
 });
 
-it('takes the events that nobody else does when it stands by, a backlog too', async () => {
+/** A reader of the work queue on one subject, and the bodies that it has taken. */
+async function readerOf(subject, standsBy) {
+  const stream = subject.toUpperCase();
   const consumer = {
-    stream: 'YARD',
-    name: 'spare',
+    stream,
+    name: 'shared',
     async ensure() {
       const { streams, consumers } = await bus.jetstreamManager();
-      await streams.add({ name: 'YARD', subjects: ['yard'], retention: RetentionPolicy.Workqueue });
-      await consumers.add('YARD', { durable_name: 'spare', ack_policy: AckPolicy.Explicit });
+      await streams.add({ name: stream, subjects: [subject], retention: RetentionPolicy.Workqueue });
+      await consumers.add(stream, { durable_name: 'shared', ack_policy: AckPolicy.Explicit });
     },
   };
   await consumer.ensure();
-  await Promise.all(Array.from({ length: 1200 }, (_, at) => publish('yard', String(at))));
   const taken = new Set();
-  const spare = new JetStreamTransport(bus, { consumer, standsBy: true, mayReply: () => false });
-  spare.addHandler('yard', async (body) => void taken.add(body), true);
-  onTestFinished(() => spare.close());
-  await spare.listen(() => undefined);
+  const transport = new JetStreamTransport(bus, { consumer, standsBy, mayReply: () => false });
+  transport.addHandler(subject, async (body) => void taken.add(body), true);
+  onTestFinished(() => transport.close());
+  return { taken, listen: () => transport.listen(() => undefined) };
+}
+
+it('takes the events that nobody else does when it stands by, a backlog too', async () => {
+  const { taken, listen } = await readerOf('yard', true);
+  await Promise.all(Array.from({ length: 1200 }, (_, at) => publish('yard', String(at))));
+  await listen();
 
   await expect.poll(() => taken.size).toBe(1200);
   await publish('yard', '"later"');
   await expect.poll(() => taken.has('later')).toBe(true);
+});
+
+it('leaves events that come together to a reader that keeps up, when it stands by', async () => {
+  const [main, spare] = [await readerOf('dock', false), await readerOf('dock', true)];
+  const { consumers } = await bus.jetstreamManager();
+  await Promise.all([main.listen(), spare.listen()]);
+  await expect.poll(async () => (await consumers.info('DOCK', 'shared')).num_waiting).toBe(2);
+
+  for (let sent = 40; sent <= 200; sent += 40) {
+    await Promise.all(Array.from({ length: 40 }, (_, at) => publish('dock', String(sent + at))));
+    await sleep(100);
+  }
+  await expect.poll(() => main.taken.size + spare.taken.size).toBe(200);
+  expect(spare.taken.size).toBeLessThan(40);
 });
 
 it('answers a request in plain JSON, and shows no handler one that may not be answered', async () => {

@@ -5,6 +5,7 @@ import type { Consumer, ConsumerMessages, JsMsg } from 'nats';
 const REST_MS = 300;
 /** From this rate on, batches are large even when they are shared out. */
 const BUSY_PER_SECOND = 1500;
+const SECOND_LOOK_AFTER_MS = 20;
 const BUSY_PULL_MS = 1000;
 const IDLE_PULL_MS = 30_000;
 const HEARTBEAT_MS = 2500;
@@ -30,15 +31,18 @@ export function standBy(consumer: Consumer, mostMessages: number, deliver: (mess
       messages = await consumer.fetch(size);
       stopped.signal.throwIfAborted();
       isNeeded = false;
+      let hadCompany = false;
       let last: JsMsg | undefined;
       for await (const message of messages) {
         deliver((last = message));
-        // Some are waiting, or a reader has failed at this one.
-        isNeeded ||= message.info.pending > 0 || message.redelivered;
+        // A reader has failed at this one.
+        isNeeded ||= message.redelivered;
+        hadCompany ||= message.info.pending > 0;
       }
       const now = { sequence: last?.seq ?? Infinity, atMs: performance.now() };
       const perSecond = (1000 * (now.sequence - before.sequence)) / Math.max(now.atMs - before.atMs, REST_MS);
       isNeeded ||= last !== undefined && perSecond >= BUSY_PER_SECOND;
+      isNeeded ||= hadCompany && (await areLeftWaiting(consumer, stopped.signal));
       const isAlone = now.sequence === before.sequence + 1;
       before = now;
       if (!isNeeded && !isAlone) await sleep(REST_MS, undefined, { signal: stopped.signal });
@@ -52,4 +56,10 @@ export function standBy(consumer: Consumer, mostMessages: number, deliver: (mess
     },
     closed: () => closed,
   };
+}
+
+/** Messages that come together are all pending for a moment, however well their readers keep up. */
+async function areLeftWaiting(consumer: Consumer, signal: AbortSignal): Promise<boolean> {
+  await sleep(SECOND_LOOK_AFTER_MS, undefined, { signal });
+  return (await consumer.info()).num_pending > 0;
 }
