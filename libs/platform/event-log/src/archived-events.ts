@@ -6,7 +6,7 @@ import { gunzip } from 'node:zlib';
 import { InputError, messageOf, MiB } from '@berth/contracts';
 import { dataDirectory } from '@berth/files';
 import type { Database } from './database';
-import type { EventQuery } from './event-log';
+import type { EventQuery } from './event-query';
 import { rowOfRecord, type EventRecord } from './event-record';
 import { eventOf, rowOf, type EventRow } from './stored-event';
 import type { ArchivedBlocksTable as Block } from './tables';

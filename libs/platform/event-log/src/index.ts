@@ -5,6 +5,7 @@ export * from './attachments/prune';
 export { AttachmentStore, type Attachment, type Holder } from './attachments/store';
 export * from './database';
 export * from './event-log';
+export type * from './event-query';
 export * from './event-record';
 export * from './leases';
 export * from './migrate';
