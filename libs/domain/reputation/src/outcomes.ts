@@ -23,6 +23,10 @@ function metOwnCap({ oom, limits, memoryPeakBytes = 0 }: Outcome): boolean {
   return oom.ownLimit === undefined || (oom.anyLimit === false && isNear);
 }
 
+function assignedAtOf(run: OpenRun | undefined): number | undefined {
+  return run?.isReplica ? undefined : run?.assignedAt;
+}
+
 function recordSuccess(
   state: ReputationState,
   node: Node,
@@ -30,7 +34,7 @@ function recordSuccess(
   work: Work,
   run: OpenRun | undefined,
 ): void {
-  addEntry(node, { ...success, assignedAt: run?.isReplica ? undefined : run?.assignedAt }, state.policy);
+  addEntry(node, success, state.policy);
   const beganAt = run?.assignedAt ?? success.position;
   compareWithPeers(state, work, { node: node.id, succeeded: true, atMs: success.atMs, beganAt });
   if (run) taskSucceeded(state, run);
@@ -47,7 +51,7 @@ function recordFailure(
   const failure: Failure = {
     kind: 'failure',
     ...ending,
-    assignedAt: run?.isReplica ? undefined : run?.assignedAt,
+    assignedAt: assignedAtOf(run),
     isPinned: run !== undefined && (run.hasVolume || fitsNowhereElse(state, run)),
     evidence: noEvidence(),
     outlivedOn: [],
@@ -83,7 +87,6 @@ function finishRun(state: ReputationState, event: LogEvent<'berth.run.finished'>
     temperatureRiseC === undefined
       ? undefined
       : compareRise(state, work.family, { node: node.id, value: temperatureRiseC });
-  const ending = { position, revisedAt: position, loggedAtMs: timeMs, atMs, runId, workload, thermalSpike };
 
   if (result === 'succeeded') {
     const isTimed = !run?.isReplica && !run?.stopped;
@@ -91,8 +94,22 @@ function finishRun(state: ReputationState, event: LogEvent<'berth.run.finished'>
     const relativeDuration = isTimed
       ? compareDuration(state, work.family, sample, run?.hasWideFamily ?? false)
       : undefined;
-    recordSuccess(state, node, { kind: 'success', ...ending, relativeDuration }, work, run);
+    // No spread: an entry is read again at each of its node's outcomes, and V8 lays out a plain literal best.
+    const success: Success = {
+      kind: 'success',
+      position,
+      revisedAt: position,
+      loggedAtMs: timeMs,
+      atMs,
+      runId,
+      workload,
+      thermalSpike,
+      relativeDuration,
+      assignedAt: assignedAtOf(run),
+    };
+    recordSuccess(state, node, success, work, run);
   } else {
+    const ending = { position, revisedAt: position, loggedAtMs: timeMs, atMs, runId, workload, thermalSpike };
     recordFailure(state, node, { result, metOwnCap: metOwnCap(data), ...ending, ...work }, run);
   }
 }

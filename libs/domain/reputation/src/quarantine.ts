@@ -39,9 +39,11 @@ function freshRuns({ history, standing }: View<Node>, policy: ReputationPolicy):
 
 /** The failures that call for a quarantine, or none. On probation, one is enough unless the node is cleared of it. */
 export function quarantineCauses(node: View<Node>, verdicts: Verdicts, policy: ReputationPolicy): View<Failure>[] {
-  if (verdicts.size === 0) return [];
+  const isTrial = node.standing.status === 'probation';
+  // No failure weighs more than 1.
+  if (verdicts.size < (isTrial ? 1 : policy.quarantineAfter)) return [];
   const streak = streaksOf(freshRuns(node, policy)).at(-1) ?? [];
-  if (node.standing.status === 'probation') return streak.filter((failure) => !isCleared(verdicts.get(failure)));
+  if (isTrial) return streak.filter((failure) => !isCleared(verdicts.get(failure)));
 
   const causes = streak.filter((failure) => isNodesFault(verdicts.get(failure)));
   const weight = causes.reduce((sum, failure) => sum + weightOf(failure, verdicts.get(failure)), 0);
