@@ -26,7 +26,11 @@ export class PendingViews {
     let items = this.models.get(item.model);
     if (!items) this.models.set(item.model, (items = new Map<string, Pending>()));
     const gone = freesName(type) && !item.view();
-    items.set(item.key, { item, first: gone ? undefined : (items.get(item.key)?.first ?? position), last: position });
+    let pending = items.get(item.key);
+    if (!pending) items.set(item.key, (pending = { item, first: position, last: position }));
+    pending.item = item;
+    pending.first = gone ? undefined : (pending.first ?? position);
+    pending.last = position;
   }
 
   /** Every item, as it now stands. */

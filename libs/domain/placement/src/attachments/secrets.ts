@@ -50,8 +50,8 @@ export function hasOldSecret(state: StateView, run: View<Run>, launch: View<Laun
   return Object.values(secretValuesOf(state, run.team, launch) ?? {}).some((id) => !run.attachments?.includes(id));
 }
 
-export function touchSecret(state: StateView, { type, data }: LogEvent): Touched[] | undefined {
-  if (type !== 'berth.secret.set' && type !== 'berth.secret.deleted') return undefined;
+export function touchSecret(state: StateView, { type, data }: LogEvent, touched: Touched[]): void {
+  if (type !== 'berth.secret.set' && type !== 'berth.secret.deleted') return;
   const key = secretKey(teamOf(data), data.name);
   const view = (): SecretView | undefined => {
     const secret = state.secrets.get(key);
@@ -64,5 +64,5 @@ export function touchSecret(state: StateView, { type, data }: LogEvent): Touched
       setAt: formatTime(secret.setAtMs),
     };
   };
-  return [{ model: 'secrets', key, view }];
+  touched.push({ model: 'secrets', key, view });
 }

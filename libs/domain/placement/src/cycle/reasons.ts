@@ -29,7 +29,7 @@ export function choiceReason(
   { judge, refused }: Search,
   backfill?: ReasonOf<'berth.run.assigned'>,
 ): ReasonOf<'berth.run.assigned'> {
-  const parts = judge.parts(node, judge.rank(node));
+  const parts = judge.parts(node);
   const score = totalOf(parts);
   const removed = Object.values(refused).reduce((sum, nodes) => sum + nodes, 0);
   const others = removed > 0 ? ` ${count(removed, 'node was', 'nodes were')} refused: ${summarise(refused)}.` : '';

@@ -7,14 +7,13 @@ const MAX_FAMILIES = 10_000;
 /** Each of them is judged for every placement. */
 const MAX_NODES = 32;
 
-/** Sets a key as the most recent one, and drops the least recent beyond `limit`. */
+/** Sets a key as the most recent one. Unlike `remember`, it drops just the least recent to stay within `limit`. */
 function setRecent<Value>(map: Map<string, Value>, key: string, value: Value, limit: number): void {
   map.delete(key);
   map.set(key, value);
-  for (const oldest of map.keys()) {
-    if (map.size <= limit) return;
-    map.delete(oldest);
-  }
+  if (map.size <= limit) return;
+  const [oldest = ''] = map.keys();
+  map.delete(oldest);
 }
 
 /** A node that a family has succeeded on probably has its caches, whoever started that run. */

@@ -1,7 +1,6 @@
 import { compareText, SECOND_MS } from '@berth/contracts';
 import { markDirty, wake, wakeAt } from '../queue/wakeups';
-import { sameJson } from '../same-json';
-import { roomOf, WHOLE_GPU, type Candidate, type Traits } from '../search/candidate';
+import { roomOf, isSameSize, WHOLE_GPU, type Candidate, type Traits } from '../search/candidate';
 import { updateBookings, updateIndex } from '../search/fleet';
 import { isNewNodeType } from '../search/large-enough';
 import { reputationScore } from '../search/scores';
@@ -95,7 +94,7 @@ export function reindex(state: State, node: Node, moment: Moment, changed?: 'boo
     updateBookings(state.fleet, candidate);
     return;
   }
-  if (before && (before.traits.key !== candidate.traits.key || !sameJson(before.usable, candidate.usable)))
+  if (before && (before.traits.key !== candidate.traits.key || !isSameSize(before, candidate)))
     wake(state, { on: 'node' }, moment);
   for (const key of state.queue.tooWide) markDirty(state, key, moment);
   if (isNewNodeType(state.fleet, candidate)) wake(state, { on: 'configuration' }, moment);

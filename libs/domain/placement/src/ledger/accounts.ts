@@ -18,9 +18,13 @@ export interface Payer {
 
 const NO_ACCOUNTS: readonly Account[] = [];
 
+export function slotAccountId(profile: string): string {
+  return `slots/${profile}`;
+}
+
 /** Counts the runs under a profile. With no `slots`, or no such profile, it has no limit. */
 export function slotAccount({ profiles, accounts }: StateView, profile: string): Account {
-  const id = `slots/${profile}`;
+  const id = slotAccountId(profile);
   return { id, limit: profiles.get(profile)?.size.slots ?? Infinity, open: accounts.get(id)?.size ?? 0 };
 }
 

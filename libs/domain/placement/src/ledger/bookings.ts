@@ -5,13 +5,13 @@ import { isOnProbation, type Node } from '../fleet/node';
 import type { Run } from '../runs/run';
 import type { Moment, State } from '../state';
 import { chargeTeam } from '../teams/evolve';
-import { slotAccount } from './accounts';
+import { slotAccountId } from './accounts';
 import { addAmounts, addResources } from './amounts';
 import { holdingOf, plus } from './holding';
 
 /** Books a run on its node and in its accounts. */
 export function book(state: State, run: Run, moment: Moment): void {
-  if (run.profile !== undefined) joinGroup(state.accounts, slotAccount(state, run.profile).id, run.id);
+  if (run.profile !== undefined) joinGroup(state.accounts, slotAccountId(run.profile), run.id);
   chargeTeam(state, run, holdingOf(run.booked), 1, moment);
   const node = state.nodes.get(run.node);
   if (!node) return;
@@ -22,7 +22,7 @@ export function book(state: State, run: Run, moment: Moment): void {
 }
 
 export function free(state: State, run: Run, moment: Moment): void {
-  if (run.profile !== undefined) leaveGroup(state.accounts, slotAccount(state, run.profile).id, run.id);
+  if (run.profile !== undefined) leaveGroup(state.accounts, slotAccountId(run.profile), run.id);
   chargeTeam(state, run, holdingOf(run.booked), -1, moment);
   const node = state.nodes.get(run.node);
   if (!node) return;

@@ -39,7 +39,7 @@ function verdictsOf({ fleet, judge, winner }: SearchResult, only: string | undef
   const scored = (node: Candidate): NodeVerdict => {
     const best = winner?.node ?? node;
     const parts = judge.parts(node, judge.rank(best));
-    const [score, bestScore] = [totalOf(parts), totalOf(judge.parts(best, judge.rank(best)))];
+    const [score, bestScore] = [totalOf(parts), totalOf(judge.parts(best))];
     const tied = judge.rank(node).points === judge.rank(best).points && score === bestScore;
     const against = tied ? `, as does ${best.id}, whose id comes first` : `, against ${bestScore} for ${best.id}`;
     const message = `${node.id} scores ${score} (${describeParts(parts)})${node === best ? '' : against}`;

@@ -1,7 +1,5 @@
 import { formatTime } from '@berth/contracts';
 
-export { LISTED_MS } from '@berth/contracts';
-
 export function timeOf(timeMs: number | undefined): string | undefined {
   return timeMs === undefined ? undefined : formatTime(timeMs);
 }

@@ -2,6 +2,7 @@ import {
   familyOf,
   formatTime,
   isReport,
+  LISTED_MS,
   runKey,
   runTimes,
   type LogEvent,
@@ -21,7 +22,7 @@ import type { State } from '../state';
 import { touchTeams } from '../teams/view';
 import { kindNamedBy, kinds } from '../workloads/kinds';
 import { aboutWorkload, type WorkloadRef } from '../workloads/workload';
-import { LISTED_MS, timeOf } from './listing';
+import { timeOf } from './listing';
 import { followOutlook, outlookOf } from './outlook';
 
 const MAX_BLOCKERS = 10;
@@ -59,47 +60,34 @@ function nodeView(node: Node): NodeView {
   };
 }
 
-function outcomeView(node: string, outcome: Outcome, timeMs: number): RunView {
-  const {
-    runId: id,
-    result: status,
-    workload,
-    profile,
-    limits,
-    exitCode,
-    message,
-    memoryPeakBytes,
-    oom,
-    cpu,
-  } = outcome;
+/** The part of a run's item that its outcome alone gives. */
+function reportedIn(outcome: Outcome, timeMs: number): Partial<RunView> {
   const { startedAtMs, finishedAtMs } = runTimes({ data: outcome, timeMs });
-  const times = { startedAt: formatTime(startedAtMs), finishedAt: formatTime(finishedAtMs) };
-  const figures = { exitCode, message, memoryPeakBytes, memoryPeakUncertain: outcome.memoryPeakUncertain, oom, cpu };
-  const { signal, droppedFiles, outputFiles } = outcome;
-  const family = familyOf(outcome);
   return {
-    id,
-    status,
-    node,
-    workload,
-    family,
-    profile,
-    limits,
-    signal,
-    droppedFiles,
-    outputFiles,
-    ...figures,
-    ...times,
+    startedAt: formatTime(startedAtMs),
+    finishedAt: formatTime(finishedAtMs),
+    exitCode: outcome.exitCode,
+    signal: outcome.signal,
+    message: outcome.message,
+    droppedFiles: outcome.droppedFiles,
+    outputFiles: outcome.outputFiles,
+    memoryPeakBytes: outcome.memoryPeakBytes,
+    memoryPeakUncertain: outcome.memoryPeakUncertain,
+    oom: outcome.oom,
+    cpu: outcome.cpu,
   };
+}
+
+/** For a run that Berth did not assign. */
+function outcomeView(node: string, outcome: Outcome, timeMs: number): RunView {
+  const { runId: id, result: status, workload, profile, limits } = outcome;
+  return { id, status, node, workload, family: familyOf(outcome), profile, limits, ...reportedIn(outcome, timeMs) };
 }
 
 function runView(run: Run, timeMs: number): RunView {
   const { id, node, workload, job, index, attempt, revision, profile, limits, booked, port, position, outcome } = run;
   const openStatus = run.stop ? 'stopping' : run.startedAtMs === undefined ? 'assigned' : 'running';
   return {
-    startedAt: timeOf(run.startedAtMs),
-    finishedAt: timeOf(run.lost?.atMs),
-    ...(outcome && outcomeView(node, outcome, timeMs)),
     id,
     status: run.phase === 'open' ? openStatus : resultOf(run),
     node,
@@ -123,51 +111,65 @@ function runView(run: Run, timeMs: number): RunView {
     restarts: run.restarts,
     assignedAt: formatTime(run.assignedAtMs),
     reason: run.lost?.reason ?? run.stop?.reason,
+    // Last, since V8 adds each field that follows a spread by its slowest path.
+    ...(outcome
+      ? reportedIn(outcome, timeMs)
+      : { startedAt: timeOf(run.startedAtMs), finishedAt: timeOf(run.lost?.atMs) }),
   };
 }
 
-function touchNode(state: State, id: string): Touched[] {
+function touchNode(state: State, id: string, touched: Touched[]): void {
   const node = state.nodes.get(id);
-  return node ? [{ model: 'nodes', key: id, view: () => nodeView(node), expiresAtMs: node.forgetAtMs }] : [];
+  if (node) touched.push({ model: 'nodes', key: id, view: () => nodeView(node), expiresAtMs: node.forgetAtMs });
 }
 
-function touchWorkload(state: State, ref: WorkloadRef): Touched[] {
-  return kindNamedBy(ref).touch(state, ref, outlookOf);
+function touchWorkload(state: State, ref: WorkloadRef, touched: Touched[]): void {
+  kindNamedBy(ref).touch(state, ref, touched, outlookOf);
 }
 
-function touchRun(state: State, node: string, runId: string, event: LogEvent): Touched[] {
+function touchRun(state: State, node: string, runId: string, event: LogEvent, touched: Touched[]): void {
   const { timeMs } = event;
   const run = runOn(state, node, runId);
-  const item = { model: 'runs', key: runKey(node, runId), expiresAtMs: timeMs + LISTED_MS } as const;
-  if (!run)
-    return event.type === 'berth.run.finished' ? [{ ...item, view: () => outcomeView(node, event.data, timeMs) }] : [];
-  const expiresAtMs = run.phase === 'open' ? undefined : item.expiresAtMs;
-  return [{ ...item, expiresAtMs, view: () => runView(run, timeMs) }, ...touchWorkload(state, run)];
+  const key = runKey(node, runId);
+  const expiresAtMs = run?.phase === 'open' ? undefined : timeMs + LISTED_MS;
+  if (run) {
+    touched.push({ model: 'runs', key, view: () => runView(run, timeMs), expiresAtMs });
+    touchWorkload(state, run, touched);
+  } else if (event.type === 'berth.run.finished') {
+    const outcome = event.data;
+    touched.push({ model: 'runs', key, view: () => outcomeView(node, outcome, timeMs), expiresAtMs });
+  }
 }
 
-/** The nodes, services, jobs, runs and teams that an event changed, and now and then the work at the front of the queue. */
+/** The items that an event itself names. */
+function touchNamed(state: State, event: LogEvent, touched: Touched[]): void {
+  const { type, data } = event;
+  const node = isReport(event) ? event.node : 'node' in data ? data.node : undefined;
+  if (node !== undefined) {
+    touchNode(state, node, touched);
+    if ('runId' in data) touchRun(state, node, data.runId, event, touched);
+    if (type === 'berth.node.deleted' && !state.nodes.has(node))
+      touched.push({ model: 'nodes', key: node, view: () => undefined });
+    return;
+  }
+  if (type === 'berth.log.identified') for (const id of state.nodes.keys()) touchNode(state, id, touched);
+  if (type === 'berth.workload.waiting' || type === 'berth.workload.dequeued') touchWorkload(state, data, touched);
+  touchSchedule(state, event, touched);
+  touchSecret(state, event, touched);
+  for (const kind of kinds) {
+    const ref = kind.changedBy(event);
+    if (ref) touchWorkload(state, ref, touched);
+  }
+}
+
+/** The items that an event changed, and now and then the work at the front of the queue. */
 export const projectPlacement: Projection<State> = (state, event) => {
-  const touched = touchedBy(state, event).concat(touchTeams(state));
-  for (const job of state.affectedJobs) touched.push(...touchWorkload(state, { workload: '', job }));
+  const touched: Touched[] = [];
+  touchNamed(state, event, touched);
+  touchTeams(state, touched);
+  for (const job of state.affectedJobs) touchWorkload(state, { workload: '', job }, touched);
   touchHistory(state, event, touched);
   for (const kind of kinds) kind.touchChanged?.(state, touched);
-  for (const workload of followOutlook(state, event)) touched.push(...touchWorkload(state, aboutWorkload(workload)));
+  for (const workload of followOutlook(state, event)) touchWorkload(state, aboutWorkload(workload), touched);
   return touched;
 };
-
-function touchedBy(state: State, event: LogEvent): Touched[] {
-  if (event.type === 'berth.log.identified') return [...state.nodes.keys()].flatMap((id) => touchNode(state, id));
-  if (event.type === 'berth.workload.waiting' || event.type === 'berth.workload.dequeued')
-    return touchWorkload(state, event.data);
-  if (event.type === 'berth.node.deleted' && !state.nodes.has(event.data.node))
-    return [{ model: 'nodes', key: event.data.node, view: () => undefined }];
-  const { data } = event;
-  const node = isReport(event) ? event.node : 'node' in data ? data.node : undefined;
-  if (node !== undefined)
-    return [...touchNode(state, node), ...('runId' in data ? touchRun(state, node, data.runId, event) : [])];
-  return (
-    touchSchedule(state, event) ??
-    touchSecret(state, event) ??
-    kinds.flatMap((kind) => kind.changedBy(event) ?? []).flatMap((ref) => touchWorkload(state, ref))
-  );
-}

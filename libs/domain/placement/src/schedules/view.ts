@@ -12,14 +12,14 @@ function scheduleView({ spec, sinceMs, last }: Schedule): ScheduleView {
 }
 
 /** The schedule that an event is about, if it is about one. */
-export function touchSchedule(state: State, { type, data }: LogEvent): Touched[] | undefined {
+export function touchSchedule(state: State, { type, data }: LogEvent, touched: Touched[]): void {
   const isOfDocument = type === 'berth.schedule.applied' || type === 'berth.schedule.deleted';
   const isOfFiring = type === 'berth.schedule.fired' || type === 'berth.schedule.skipped';
   const key = isOfDocument ? data.name : isOfFiring ? data.schedule : undefined;
-  if (key === undefined) return undefined;
+  if (key === undefined) return;
   const view = (): ScheduleView | undefined => {
     const schedule = state.schedules.get(key);
     return schedule && scheduleView(schedule);
   };
-  return [{ model: 'schedules', key, view }];
+  touched.push({ model: 'schedules', key, view });
 }

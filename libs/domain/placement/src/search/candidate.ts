@@ -1,4 +1,12 @@
-import type { Feature, Gpu, GpuShare, Labels, Resources, Runtime } from '@berth/contracts';
+import {
+  sameResources,
+  type Feature,
+  type Gpu,
+  type GpuShare,
+  type Labels,
+  type Resources,
+  type Runtime,
+} from '@berth/contracts';
 import type { Availability, Override } from '../fleet/node';
 import type { Amounts } from '../ledger/amounts';
 import type { Seniority } from '../queue/seniority';
@@ -56,6 +64,10 @@ export function roomOf({ cpuMillis, memoryBytes }: Resources, devices: readonly 
     room.gpuMillis = Math.max(room.gpuMillis, freeMillis);
   }
   return room;
+}
+
+export function isSameSize({ usable: a }: Candidate, { usable: b }: Candidate): boolean {
+  return sameResources(a, b) && a.wholeGpus === b.wholeGpus;
 }
 
 export function freeGpuMillis(devices: readonly Device[]): number {

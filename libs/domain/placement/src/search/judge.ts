@@ -93,8 +93,8 @@ export class Judge {
     return { override: 0, inZone, onNode: 0, points: points + this.pointsOf(traits), id };
   }
 
-  /** A node's score by part, beside the winner's. Parts that are zero are left out, except the two that always count. */
-  parts(node: Candidate, winner: Crowding): ScoreParts {
+  /** A node's score by part, beside the winner's if that is another. Parts that are zero are left out, except the two that always count. */
+  parts(node: Candidate, winner?: Crowding): ScoreParts {
     const { request, strategy } = this;
     const rank = this.rank(node);
     const parts: ScoreParts = {};
@@ -102,7 +102,7 @@ export class Judge {
       if (always || points !== 0) parts[name] = Math.round(points * 1000) / 1000 || 0;
     };
     show('override', rank.override);
-    show('spread', spreadScore(rank, winner));
+    show('spread', spreadScore(rank, winner ?? rank));
     show('reputation', node.reputation, true);
     show('familiarity', familiarityScore(node, request));
     show('levelling', strategy.levelling?.(node, familiarityScore(node, request)) ?? 0);

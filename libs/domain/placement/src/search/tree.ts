@@ -1,5 +1,5 @@
-import { hashText, sameResources } from '@berth/contracts';
-import { freeGpuMillis, type Candidate, type Room } from './candidate';
+import { hashText } from '@berth/contracts';
+import { freeGpuMillis, isSameSize, type Candidate, type Room } from './candidate';
 import { standing } from './scores';
 
 const LEAF_SIZE = 16;
@@ -72,7 +72,7 @@ function putBeneath(
   const before = found < 0 ? undefined : nodes[found];
   if (node) nodes[before ? found : nodes.length] = node;
   else if (before) nodes.splice(found, 1);
-  return node && before && sameRoom(before.usable, node.usable) ? sumUp(nodes, [], branch?.usable) : grow(nodes, depth);
+  return node && before && isSameSize(before, node) ? sumUp(nodes, [], branch?.usable) : grow(nodes, depth);
 }
 
 function grow(nodes: Candidate[], depth: number): Branch | undefined {
@@ -118,10 +118,6 @@ function widen(room: Room, other: Room): Room {
   if (other.wholeGpus > room.wholeGpus) room.wholeGpus = other.wholeGpus;
   if (other.gpuMillis > room.gpuMillis) room.gpuMillis = other.gpuMillis;
   return room;
-}
-
-function sameRoom(a: Room, b: Room): boolean {
-  return sameResources(a, b) && a.wholeGpus === b.wholeGpus;
 }
 
 function slotOf(hash: number, depth: number): number {

@@ -29,8 +29,8 @@ function teamView(state: State, id: string): TeamView | undefined {
 }
 
 /** The teams that the last event changed. */
-export function touchTeams(state: State): Touched[] {
-  return Array.from(state.teams.changed, (key) => ({ model: 'teams', key, view: () => teamView(state, key) }));
+export function touchTeams(state: State, touched: Touched[]): void {
+  for (const key of state.teams.changed) touched.push({ model: 'teams', key, view: () => teamView(state, key) });
 }
 
 function describeStanding(state: StateView, team: string): string {

@@ -59,6 +59,6 @@ export interface Kind<Own extends Workload> {
   changedBy(event: LogEvent): WorkloadRef | undefined;
   /** Adds the items that the latest event changed without naming them. */
   touchChanged?(state: State, touched: Touched[]): void;
-  /** Its item in the lists. */
-  touch(state: State, ref: WorkloadRef, outlookOf: OutlookOf): Touched[];
+  /** Adds its item in the lists. */
+  touch(state: State, ref: WorkloadRef, touched: Touched[], outlookOf: OutlookOf): void;
 }

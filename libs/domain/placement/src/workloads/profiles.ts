@@ -1,5 +1,5 @@
 import { sameSize, sizeAfterApply, sizeAfterResize, type LogEvent } from '@berth/contracts';
-import { slotAccount } from '../ledger/accounts';
+import { slotAccountId } from '../ledger/accounts';
 import { choosesSizes } from '../memory/sizing';
 import { refile } from '../queue/classes';
 import { markDirty, wake } from '../queue/wakeups';
@@ -9,7 +9,7 @@ import { profileOf } from './workload';
 
 function noteNewSize(state: State, name: string, moment: Moment): void {
   wake(state, { on: 'configuration' }, moment);
-  for (const run of runsOf(state, state.accounts.get(slotAccount(state, name).id) ?? [])) {
+  for (const run of runsOf(state, state.accounts.get(slotAccountId(name)) ?? [])) {
     if (run.lasting) markDirty(state, run.workloadKey, moment);
   }
 }

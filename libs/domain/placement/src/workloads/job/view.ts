@@ -6,6 +6,7 @@ import {
   formatTime,
   indexSetOf,
   limits,
+  LISTED_MS,
   noIndexes,
   teamOf,
   usesAttachments,
@@ -16,7 +17,7 @@ import {
   type TaskIndexes,
 } from '@berth/contracts';
 import type { Touched } from '@berth/decider';
-import { LISTED_MS, timeOf } from '../../queries/listing';
+import { timeOf } from '../../queries/listing';
 import type { State } from '../../state';
 import type { OutlookOf } from '../kind';
 import { workloadKey, type WorkloadRef } from '../workload';
@@ -102,11 +103,11 @@ function jobView(job: Job, outlook: ReturnType<OutlookOf> | undefined): JobView 
   } satisfies Partial<JobView>);
 }
 
-export function touchJob(state: State, ref: WorkloadRef, outlookOf: OutlookOf): Touched[] {
+export function touchJob(state: State, ref: WorkloadRef, touched: Touched[], outlookOf: OutlookOf): void {
   const job = asJob(state.workloads.get(workloadKey(ref)));
-  if (!job) return [];
+  if (!job) return;
   const view = (): JobView => jobView(job, job.waiting && job.runs.size === 0 ? outlookOf(state, job) : undefined);
-  return [{ model: 'jobs', key: job.id, view, expiresAtMs: job.ended && job.ended.atMs + LISTED_MS }];
+  touched.push({ model: 'jobs', key: job.id, view, expiresAtMs: job.ended && job.ended.atMs + LISTED_MS });
 }
 
 export function jobChangedBy({ type, data }: LogEvent): WorkloadRef | undefined {

@@ -179,7 +179,11 @@ export function runAssigned(state: State, service: Service, run: Run, moment: Mo
   const { index, attempt } = run;
   if (run.revision !== service.revision) service.otherRevisionRuns += 1;
   fillVacancy(state, service, run, moment);
-  service.replicas.set(index, { crashes: 0, ...service.replicas.get(index), attempts: attempt, notBeforeMs: 0 });
+  service.replicas.set(index, {
+    crashes: service.replicas.get(index)?.crashes ?? 0,
+    attempts: attempt,
+    notBeforeMs: 0,
+  });
   takeVolume(state, service, run, moment);
   reviewPost(state, service, run.node, moment);
 }

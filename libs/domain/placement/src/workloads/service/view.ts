@@ -72,18 +72,18 @@ function volumeView({ id, service, index, team, node, runId, createdAtMs }: Volu
   return { id, status, workload: service, index, team, node, runId, createdAt: formatTime(createdAtMs) };
 }
 
-export function touchService(state: State, { workload: name }: WorkloadRef): Touched[] {
+export function touchService(state: State, { workload: name }: WorkloadRef, touched: Touched[]): void {
   const view = (): ServiceView | undefined => {
     const service = serviceOf(state, name);
     return service && serviceView(state, service);
   };
-  return [{ model: 'services', key: name, view }];
+  touched.push({ model: 'services', key: name, view });
 }
 
 export function touchChanged(state: State, touched: Touched[]): void {
   const { changed, volumes } = state.services;
   if (changed.services.size + changed.volumes.size === 0) return;
-  for (const workload of changed.services) touched.push(...touchService(state, { workload }));
+  for (const workload of changed.services) touchService(state, { workload }, touched);
   for (const key of changed.volumes) {
     const view = (): VolumeView | undefined => {
       const volume = volumes.get(key);
