@@ -1,6 +1,7 @@
 import { count } from '@berth/contracts';
 import { htmlTable, markup, page } from '@berth/html-report';
 import { curves } from './curves';
+import { CHART_STYLE } from './line-chart';
 import type { Model } from './model';
 import { trialColumns, type Trial, type TrialOptions } from './trial';
 
@@ -20,7 +21,7 @@ export function reportPage(setting: Setting, trials: readonly Trial[]): string {
   const filled = Object.entries(trialColumns).filter(([, cellOf]) => trials.some(cellOf));
   return page({
     title: `Stragglers: ${describeWork(setting)}`,
-    style: markup`svg { max-width: 100%; width: 35rem; margin-top: 1rem; fill: var(--faint); }`,
+    style: CHART_STYLE,
     body: markup`<p class="faint">${count(workers, 'worker')} with ${count(slots, 'slot')} each, and jobs of up to
 ${count(maxTasks, 'task')}. Each point is ${count(runs, 'run')} of ${count(jobs, 'job')}, from seed ${seed}. Slowdown is a
 job's time from arrival to finish, over what a task takes when nothing slows it. A curve stops where its queue is
