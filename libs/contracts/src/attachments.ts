@@ -6,8 +6,7 @@ import { amount, identifier } from './fields';
  * Events name them by id. An attachment is stored, and fetched, in numbered parts that each fit in a message.
  */
 
-export const attachmentKinds = ['env', 'script', 'file', 'folder', 'lines', 'secret'] as const;
-export type AttachmentKind = (typeof attachmentKinds)[number];
+export type AttachmentKind = 'env' | 'script' | 'file' | 'folder' | 'lines' | 'secret';
 
 /** A part of `lines` holds this many, each ended by a NUL, so that a task needs one part however long its sweep is. */
 export const LINES_PER_PART = 32;

@@ -7,7 +7,7 @@ export function revisionsOf({ revisions, revision, template, running }: ServiceV
 }
 
 /** `Replicas: 3 on revision 2, 1 on revision 1.`, or nothing while none runs. */
-export function describeRevisions({ revisions = [] }: ServiceView): string | undefined {
+function describeRevisions({ revisions = [] }: ServiceView): string | undefined {
   const counts = revisions.flatMap(({ revision, running }) =>
     running > 0 ? `${running} on revision ${revision}` : [],
   );

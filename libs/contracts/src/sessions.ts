@@ -22,7 +22,7 @@ export const sessionLimits = {
 } as const;
 
 const cells = z.int().min(0).max(65_535);
-export const terminalSize = z.object({ rows: cells, columns: cells });
+const terminalSize = z.object({ rows: cells, columns: cells });
 export type TerminalSize = z.infer<typeof terminalSize>;
 
 export const terminalSettings = terminalSize.extend({

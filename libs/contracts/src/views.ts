@@ -95,7 +95,7 @@ export const nodeView = z.object({
 });
 export type NodeView = z.infer<typeof nodeView>;
 
-export const revisionView = z.object({
+const revisionView = z.object({
   revision: amount,
   appliedAt: time.optional().describe('When it last became the present revision.'),
   owner: ownership.owner,

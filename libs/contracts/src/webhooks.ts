@@ -17,7 +17,7 @@ export const webhookSpec = z.object({
 });
 export type WebhookSpec = z.infer<typeof webhookSpec>;
 
-export const webhookView = z.object({
+const webhookView = z.object({
   id: z.string(),
   status: z.enum(['active', 'failing']).describe('`failing`: its last attempt failed, and it will try again.'),
   ...webhookSpec.pick({ events: true, team: true }).shape,

@@ -38,7 +38,7 @@ it('gives the response time of an M/G/1 queue when there is one slot', () => {
 });
 
 it('gives the same result for a seed, and another for the next', () => {
-  const run = (seed: number) => measure(model(), auto(), { seed, jobs: 1000 });
+  const run = (seed: number) => measure(model(), auto, { seed, jobs: 1000 });
   expect(run(5)).toEqual(run(5));
   expect(run(6)).not.toEqual(run(5));
 });
@@ -49,7 +49,7 @@ it.each(['coded', 'replicated'] as const)(
     const running = new Set();
     const simulation = new Simulation(
       model({ mode, load: 0.8, law: 'dolly' }),
-      auto(),
+      auto,
       { seed: 1, jobs: 1000 },
       {
         started: (job) => running.add(job),

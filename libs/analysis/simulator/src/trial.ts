@@ -52,7 +52,7 @@ function policyFor(name: RedundancyPolicyName, model: Model, given: Parameters):
     case 'learned':
       return [learned(given.network ?? shippedNetwork(model)), {}];
     case 'auto':
-      return [auto(), {}];
+      return [auto, {}];
   }
 }
 

@@ -6,7 +6,7 @@ import { limit, several, wait } from './queries';
 
 /* Where the healthy replicas of services listen: as a list, and in the forms that Prometheus and Traefik ask for. */
 
-export const endpointView = z.object({
+const endpointView = z.object({
   service: z.string(),
   runId: z.string(),
   address: z.string().describe("What its node advertises, or else the node's host name, or else its id."),

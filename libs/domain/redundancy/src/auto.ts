@@ -2,20 +2,14 @@ import { exp } from '@berth/decider';
 import { forecast, type AgedRun } from './forecast';
 import type { Cluster, Job, Policy } from './policy';
 
-export interface AutoSettings {
-  /**
-   * The slowdown that an extra run must save a job of the usual lifetime, for each lifetime that it runs, at 80% full.
-   */
-  price: number;
-  /** How fast the price rises as the cluster fills: it is multiplied by exp(steepness × (occupancy − 0.8)). */
-  steepness: number;
-  /** Added to the price, so that an extra is not free even on an empty cluster. */
-  floorPrice: number;
-  /** The time between reviews, as a share of what the fastest tenth of runs take. */
-  reviewEvery: number;
-}
-
-const AUTO_SETTINGS: AutoSettings = { price: 0.045, steepness: 12.5, floorPrice: 0.005, reviewEvery: 0.75 };
+/** The slowdown that an extra run must save a job of the usual lifetime, for each lifetime that it runs, at 80% full. */
+const PRICE = 0.045;
+/** How fast the price rises as the cluster fills: it is multiplied by exp(STEEPNESS × (occupancy − 0.8)). */
+const STEEPNESS = 12.5;
+/** Added to the price, so that an extra is not free even on an empty cluster. */
+const FLOOR_PRICE = 0.005;
+/** The time between reviews, as a share of what the fastest tenth of runs take. */
+const REVIEW_EVERY = 0.75;
 
 /**
  * Extras must save this share of the time. Durations are binned, so even work that never varies seems to gain as much.
@@ -33,37 +27,36 @@ const AMPLE_RUNS = 20;
  * Buys extras while the slowdown that they are expected to save is worth more than the room that they take. Room costs
  * more the fuller the cluster is, and more for a long job, which holds it longer for the same gain in slowdown.
  */
-export function auto(settings = AUTO_SETTINGS): Policy {
-  const priceOf = ({ lifetime, usualLifetime }: Job, { occupancy }: Cluster): number =>
-    settings.floorPrice + (settings.price * exp(settings.steepness * (occupancy - 0.8)) * lifetime) / usualLifetime;
+export const auto: Policy = {
+  waitsForExtras: false,
+  extrasAtStart(job, cluster) {
+    if (!hasRoom(cluster)) return 0;
+    const runs = [];
+    for (let index = 0; index < job.results; index++) runs.push({ index, age: 0 });
+    return worthBuying(job, runs, job.results, priceOf(job, cluster), cluster.room).length;
+  },
+  later: {
+    dueAt({ startedAt, reviewedAt, lifetime, law }) {
+      // Until the fastest runs end, a review would have nothing new to go by.
+      const quick = lifetime * law.quick;
+      const gap = Math.max(REVIEW_EVERY * quick, (reviewedAt - startedAt) / 8);
+      return Math.max(reviewedAt, startedAt + quick - gap / 2) + gap;
+    },
+    review(job, cluster) {
+      if (!hasRoom(cluster)) return { copy: [], restart: [] };
+      const { running, lifetime, missing } = job;
+      const runs = running.map(({ index, startedAt }) => ({ index, age: (cluster.now - startedAt) / lifetime }));
+      const indexes = worthBuying(job, runs, missing, priceOf(job, cluster), cluster.room);
+      return {
+        copy: indexes.flatMap((index) => running.find((run) => run.index === index) ?? running.slice(0, 1)),
+        restart: [],
+      };
+    },
+  },
+};
 
-  return {
-    waitsForExtras: false,
-    extrasAtStart(job, cluster) {
-      if (!hasRoom(cluster)) return 0;
-      const runs = [];
-      for (let index = 0; index < job.results; index++) runs.push({ index, age: 0 });
-      return worthBuying(job, runs, job.results, priceOf(job, cluster), cluster.room).length;
-    },
-    later: {
-      dueAt({ startedAt, reviewedAt, lifetime, law }) {
-        // Until the fastest runs end, a review would have nothing new to go by.
-        const quick = lifetime * law.quick;
-        const gap = Math.max(settings.reviewEvery * quick, (reviewedAt - startedAt) / 8);
-        return Math.max(reviewedAt, startedAt + quick - gap / 2) + gap;
-      },
-      review(job, cluster) {
-        if (!hasRoom(cluster)) return { copy: [], restart: [] };
-        const { running, lifetime, missing } = job;
-        const runs = running.map(({ index, startedAt }) => ({ index, age: (cluster.now - startedAt) / lifetime }));
-        const indexes = worthBuying(job, runs, missing, priceOf(job, cluster), cluster.room);
-        return {
-          copy: indexes.flatMap((index) => running.find((run) => run.index === index) ?? running.slice(0, 1)),
-          restart: [],
-        };
-      },
-    },
-  };
+function priceOf({ lifetime, usualLifetime }: Job, { occupancy }: Cluster): number {
+  return FLOOR_PRICE + (PRICE * exp(STEEPNESS * (occupancy - 0.8)) * lifetime) / usualLifetime;
 }
 
 function hasRoom({ room, queued }: Cluster): boolean {

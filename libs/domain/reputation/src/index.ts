@@ -1,3 +1,2 @@
 export { projectReputation } from './projection';
 export { reputation } from './reputation';
-export type { ReputationState } from './state';

@@ -2,8 +2,9 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 
 /** The directory of `berth up`: `BERTH_DATA`, or else `berth` among the user's own data. */
-export function dataDirectory(env: NodeJS.ProcessEnv = process.env): string {
-  return resolve(env.BERTH_DATA || join(env.XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'berth'));
+export function dataDirectory(): string {
+  const { BERTH_DATA, XDG_DATA_HOME } = process.env;
+  return resolve(BERTH_DATA || join(XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'berth'));
 }
 
 /** For what can be fetched or made again. Root's lies outside its home, which the account that runs PostgreSQL cannot enter. */

@@ -1,4 +1,4 @@
-import { groupBy } from '@berth/contracts';
+import { compareText, groupBy } from '@berth/contracts';
 import { addPods, allPods, totalCount, type App, type Pods } from '../demand';
 import { loadKey, type Load } from '../load';
 import { placeExhaustively } from './exhaustive';
@@ -67,7 +67,7 @@ export function isRestricted({ maxPerNode, count, apart }: App): boolean {
 function shapesOf(apps: readonly App[]): Map<App, App[]> {
   const keyOf = (app: App): string =>
     isRestricted(app) ? `${loadKey(app.request)} ${app.count} ${app.maxPerNode} ${app.name}` : loadKey(app.request);
-  const groups = [...groupBy(apps, keyOf)].sort(([a], [b]) => (a < b ? -1 : 1));
+  const groups = [...groupBy(apps, keyOf)].sort(([a], [b]) => compareText(a, b));
   return new Map(
     groups.map(([, alike]) => {
       const [{ name, request, maxPerNode, apart }] = alike;

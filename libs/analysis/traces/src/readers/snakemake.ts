@@ -7,7 +7,7 @@ import { rowsOf } from './rows';
 import type { RuleNames } from './rule-names';
 
 /** All but the first two are written only under `--benchmark-extended`. */
-export const snakemakeLayout = {
+const snakemakeLayout = {
   columns: {
     seconds: ['s'],
     peak: ['max_rss'],

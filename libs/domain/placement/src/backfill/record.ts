@@ -1,12 +1,12 @@
-import { count, formatDuration, formatTime, type ReasonOf } from '@berth/contracts';
+import { formatDuration, formatTime, type ReasonOf } from '@berth/contracts';
 import type { Plan } from '../cycle/plan';
+import { describeNodes } from '../wording';
 import { aboutWorkload } from '../workloads/workload';
 import { promiseOf, waitedMsOf, type Head, type Reservation } from './reservation';
 
 /** A reservation is recorded again when the time left has changed by this share. */
 const TOLERANCE = 0.25;
 const MAX_NAMED_NODES = 1000;
-const MAX_NODES_IN_WORDS = 3;
 
 /** Ends the cycle: logs the reservations that are new, or have moved far. */
 export function recordReservations(plan: Plan): void {
@@ -17,7 +17,7 @@ export function recordReservations(plan: Plan): void {
     if (!reservation || plan.full || !isNews(head, reservation, nowMs)) continue;
     const { atMs } = reservation;
     const nodes = [...reservation.nodes.keys()].sort().slice(0, MAX_NAMED_NODES);
-    const reason = reasonFor(head, reservation, nodes, nowMs);
+    const reason = reasonFor(head, reservation, nowMs);
     const expectedAt = atMs < Infinity ? formatTime(atMs) : undefined;
     const data = { ...aboutWorkload(head.workload), node: nodes[0] ?? '', nodes, expectedAt, reason };
     plan.add({ type: 'berth.workload.reserved', data });
@@ -35,12 +35,10 @@ function isNews(head: Head, { atMs }: Reservation, nowMs: number): boolean {
 function reasonFor(
   head: Head,
   { atMs, nodes, strict }: Reservation,
-  named: string[],
   nowMs: number,
 ): ReasonOf<'berth.workload.reserved'> {
   const waitedMs = waitedMsOf(head, nowMs);
-  const where = nodes.size > MAX_NODES_IN_WORDS ? count(nodes.size, 'node') : named.join(', ');
-  const kept = `the room that frees up on ${where} is kept for it`;
+  const kept = `the room that frees up on ${describeNodes(nodes.keys())} is kept for it`;
   const figures = { waitedMs, nodes: nodes.size };
   if (!strict && atMs === Infinity)
     return { code: 'waitedLong', message: `It has waited ${formatDuration(waitedMs)}, so ${kept}.`, ...figures };

@@ -21,7 +21,7 @@ import {
 /** Kinds of node for which a pass reserves, such as those with GPUs and those without. */
 const MAX_HEADS = 8;
 /** A pass looks at this many waiting workloads that only a reservation keeps out. New work is always looked at. */
-export const MAX_BACKFILL_LOOKS = 200;
+const MAX_BACKFILL_LOOKS = 200;
 
 export interface Reserved {
   head: Head;

@@ -6,8 +6,8 @@ import { growthOf, type Amounts } from '../ledger/amounts';
 import { withHold, type Hold, type Reservation, type Vacancy } from '../ledger/hold';
 import { holdingOf, NOTHING, plus, type Holding } from '../ledger/holding';
 import type { WaitReason } from '../queue/queue';
-import { aboutRun, runsOf, type Run, type StopReason } from '../runs/run';
-import { withGrowth, withoutRun, withRun, type Candidate } from '../search/candidate';
+import { aboutRun, openRunsOn, runsOf, type Run, type StopReason } from '../runs/run';
+import { withGrowth, withoutRun, withoutRuns, withRun, type Candidate } from '../search/candidate';
 import { Fleet, type FleetView } from '../search/fleet';
 import type { Judge } from '../search/judge';
 import type { StateView } from '../state';
@@ -206,8 +206,8 @@ export class Plan {
     const promised = this.promised.get(id);
     const node = this.nodes.get(id);
     if (promised || !node) return promised;
-    const stopping = runsOf(this.state, this.state.nodes.get(id)?.runs ?? []).filter((run) => this.isStopping(run));
-    return stopping.reduce((rest, run) => withoutRun(rest, run.booked), node);
+    const stopping = openRunsOn(this.state, id).filter((run) => this.isStopping(run));
+    return withoutRuns(node, stopping);
   }
 
   /** Says what `onceStopped` is to give for a node, so that two workloads do not count on the same room. */

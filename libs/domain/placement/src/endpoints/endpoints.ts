@@ -2,6 +2,7 @@ import {
   addressOfNode,
   endpointsAsVariable,
   formatEndpoint,
+  hashText,
   MAX_TOLD,
   restartsOnChange,
   type Assignment,
@@ -30,7 +31,7 @@ function portOf({ startedAtMs, stop, port, booked }: View<Run>): number | undefi
 }
 
 /** By index. The API lists the same endpoints, from the same events. */
-export function endpointsOf(state: StateView, team: string, name: string): HostAndPort[] {
+function endpointsOf(state: StateView, team: string, name: string): HostAndPort[] {
   return runsOf(state, followedService(state, team, name)?.runs ?? [])
     .sort((a, b) => a.index - b.index || a.position - b.position)
     .flatMap((run) => {
@@ -70,20 +71,13 @@ export function hasEndpoints({ spec }: Ask, { state }: { state: StateView }): Wa
   return { code: 'noEndpoints', message, service };
 }
 
-/** FNV-1a. */
-function digestOf(text: string): number {
-  let hash = 0x811c9dc5;
-  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
-  return hash >>> 0;
-}
-
 /** For each service whose changes restart the run: a number that stands for its present addresses and ports. */
 export function versionsOf(state: StateView, team: string, followed: FollowedServices): Record<string, number> {
   const versions = Object.entries(followed)
     .filter(([, how]) => restartsOnChange(how))
     .map(([name]) => {
       const texts = endpointsOf(state, team, name).map((endpoint) => formatEndpoint(endpoint));
-      return [name, digestOf(texts.sort().join())] as const;
+      return [name, hashText(texts.sort().join()) >>> 0] as const;
     });
   return Object.fromEntries(versions);
 }

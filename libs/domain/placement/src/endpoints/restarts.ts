@@ -1,4 +1,4 @@
-import { restartsOnChange } from '@berth/contracts';
+import { compareText, restartsOnChange } from '@berth/contracts';
 import type { View } from '@berth/decider';
 import type { Run, StopReason } from '../runs/run';
 import type { StateView } from '../state';
@@ -29,7 +29,7 @@ export function addStaleEndpoints(
   if (!follows || firstMissing(state, service, follows) !== undefined) return;
   const versions = Object.entries(versionsOf(state, team, follows))
     .filter(([name]) => !isInCircle(state, service, name))
-    .sort(([a], [b]) => (a < b ? -1 : 1));
+    .sort(([a], [b]) => compareText(a, b));
   const seen = new Set<number>();
   for (const run of active.toSorted((a, b) => a.position - b.position)) {
     if (seen.has(run.index)) continue;

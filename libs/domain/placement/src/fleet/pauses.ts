@@ -2,6 +2,7 @@ import { MINUTE_MS, SECOND_MS, type LogEvent } from '@berth/contracts';
 import { pow, remember } from '@berth/decider';
 import { leastRequest } from '../cycle/requests';
 import { addHold, endHold } from '../ledger/evolve-holds';
+import { pauseId } from '../ledger/hold';
 import { seniorityOf } from '../queue/seniority';
 import { wake } from '../queue/wakeups';
 import { endingOf } from '../runs/ending';
@@ -33,7 +34,7 @@ const MAX_RECENT_JOBS = 8;
 
 function pause(state: State, node: string, forMs: number, moment: Moment): void {
   const untilMs = moment.timeMs + Math.min(forMs, MAX_PAUSE_MS);
-  addHold(state, `pause ${node}`, { type: 'pause', node, untilMs }, moment);
+  addHold(state, pauseId(node), { type: 'pause', node, untilMs }, moment);
   // A job that has been waiting for this node may now settle for one that it keeps failing on.
   if (mayBeLongOut(state, node, moment.timeMs)) wake(state, { on: 'room' }, moment);
 }
@@ -45,7 +46,7 @@ function setDoubt(state: State, id: string, streak: Streak, isDoubted: boolean, 
   streak.trial = undefined;
   reindex(state, node, moment);
   if (isDoubted) return;
-  endHold(state, `pause ${id}`, moment);
+  endHold(state, pauseId(id), moment);
   wake(state, { on: 'room' }, moment);
 }
 
@@ -127,7 +128,7 @@ function evolveFailure(state: State, run: Run, moment: Moment): void {
     if (other === streak || !other.isDoubted) continue;
     const doubt = doubtOf(state, id, other, moment);
     if (doubt === 'grave') continue;
-    if (other.pauses > 0) endHold(state, `pause ${id}`, moment);
+    if (other.pauses > 0) endHold(state, pauseId(id), moment);
     other.pauses = 0;
     setDoubt(state, id, other, doubt !== undefined, moment);
   }
@@ -149,7 +150,7 @@ export function pauseIfInDoubt(state: State, id: string, moment: Moment, wasTria
     // Reputation needs a moment to judge the trial.
     pause(state, id, failFastPauseMs, moment);
   } else if (wasTrial) {
-    endHold(state, `pause ${id}`, moment);
+    endHold(state, pauseId(id), moment);
   }
 }
 

@@ -1,5 +1,6 @@
 import { SECOND_MS } from '@berth/contracts';
 import type { View } from '@berth/decider';
+import { pauseId } from '../ledger/hold';
 import { endingOf, wasKilledAtCap } from '../runs/ending';
 import type { Run } from '../runs/run';
 import type { StateView } from '../state';
@@ -41,5 +42,5 @@ export function usualStreak({ nodes }: StateView, lengths: number[]): number {
 /** Whether a node is on probation or in a long pause, so that no job should count on it. */
 export function mayBeLongOut({ nodes, holds }: StateView, id: string, nowMs: number): boolean {
   const node = nodes.get(id);
-  return !node || isOnProbation(node) || (holds.get(`pause ${id}`)?.untilMs ?? 0) > nowMs + SHORT_WAIT_MS;
+  return !node || isOnProbation(node) || (holds.get(pauseId(id))?.untilMs ?? 0) > nowMs + SHORT_WAIT_MS;
 }

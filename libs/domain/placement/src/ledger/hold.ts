@@ -34,6 +34,11 @@ export interface Pause {
   untilMs: number;
 }
 
+/** A node has one pause at most, which is kept under this id. */
+export function pauseId(node: string): string {
+  return `pause ${node}`;
+}
+
 /** Keeps a node's free memory for the runs that wait to grow there. Each plan makes it anew. */
 interface RoomToGrow {
   type: 'growth';

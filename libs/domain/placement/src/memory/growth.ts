@@ -1,7 +1,7 @@
 import { formatBytes, MiB } from '@berth/contracts';
 import type { View } from '@berth/decider';
 import type { Plan } from '../cycle/plan';
-import { runsOf, type Run, type StopReason } from '../runs/run';
+import { openRunsOn, runsOf, type Run, type StopReason } from '../runs/run';
 import { attainableBytes, quotaLeftBytes } from '../teams/quota';
 import { workloadOf } from '../workloads/workload';
 
@@ -74,7 +74,7 @@ function grow(plan: Plan, run: View<Run>): boolean {
  */
 function makeRoom(plan: Plan, node: string, stuck: readonly View<Run>[], stopSpareRuns: StopSpareRuns): void {
   const isStuck = new Set(stuck);
-  const others = runsOf(plan.state, plan.state.nodes.get(node)?.runs ?? []).filter((run) => !isStuck.has(run));
+  const others = openRunsOn(plan.state, node).filter((run) => !isStuck.has(run));
   let roomMayCome = others.some((run) => !run.lasting && !plan.isStopping(run));
   let comingBytes = plan.onceStopped(node)?.free.memoryBytes ?? 0;
 

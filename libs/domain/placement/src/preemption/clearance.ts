@@ -3,8 +3,8 @@ import type { View } from '@berth/decider';
 import TinyQueue from 'tinyqueue';
 import type { PlanView } from '../cycle/plan';
 import type { Amounts } from '../ledger/amounts';
-import { runsOf, type Run } from '../runs/run';
-import { withoutRun, withRun, type Candidate } from '../search/candidate';
+import { openRunsOn, type Run } from '../runs/run';
+import { withoutRun, withoutRuns, withRun, type Candidate } from '../search/candidate';
 import { runsThatFit } from '../search/capacity';
 import { refuseTraits } from '../search/filters';
 import { tightestDevices } from '../search/gpus';
@@ -48,9 +48,9 @@ function onceLeft(plan: PlanView, id: string): Candidate | undefined {
   const { state, fleet } = plan;
   const isLeaving = (run: View<Run>): boolean =>
     run.lasting ? run.stop !== undefined && run.stop.reason.stopsFirst !== true : plan.isStopping(run);
-  const leaving = runsOf(state, state.nodes.get(id)?.runs ?? []).filter(isLeaving);
+  const leaving = openRunsOn(state, id).filter(isLeaving);
   const node = fleet.get(id);
-  return node && leaving.reduce((rest, run) => withoutRun(rest, run.booked), node);
+  return node && withoutRuns(node, leaving);
 }
 
 /** Works out where the starts of one workload could go, and who would have to stop. It changes nothing in the plan. */

@@ -3,16 +3,9 @@ import type { View } from '@berth/decider';
 import type { PlanView } from '../cycle/plan';
 import type { StopReason } from '../runs/run';
 import { dueOf, heldFractionOf } from '../teams/standing';
+import { describeNodes, percent } from '../wording';
 import { titleFor, workloadOf, type Workload } from '../workloads/workload';
 import type { Victim } from './victims';
-
-const MAX_NODES_IN_WORDS = 3;
-
-const percent = (fraction: number): string => `${Math.round(100 * fraction)}%`;
-
-export function describeNodes(nodes: ReadonlySet<string>): string {
-  return nodes.size > MAX_NODES_IN_WORDS ? count(nodes.size, 'node') : [...nodes].sort().join(', ');
-}
 
 /** It names another team, and never that team's work. */
 export function victimReason(plan: PlanView, victim: Victim, { key, team, priority }: View<Workload>): StopReason {
@@ -38,6 +31,6 @@ export function claimReason(nodes: readonly string[], victims: readonly Victim[]
   const stopped = victims.reduce((sum, { runs }) => sum + runs.length, 0);
   const how =
     stopped > 0 ? `${count(stopped, 'run is', 'runs are')} stopped to make it` : 'the runs in it are stopping';
-  const message = `Room for ${count(nodes.length, 'run')} is held for it on ${describeNodes(new Set(nodes))}, and ${how}.`;
+  const message = `Room for ${count(nodes.length, 'run')} is held for it on ${describeNodes(nodes)}, and ${how}.`;
   return { code: 'preempting', message, starts: nodes.length, stopped };
 }

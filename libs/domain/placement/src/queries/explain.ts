@@ -4,7 +4,6 @@ import { runCycle, takeTurn } from '../cycle/cycle';
 import { Plan, type SearchResult } from '../cycle/plan';
 import { decideWatched } from '../placement';
 import { claimedNodesOf } from '../preemption/claims';
-import { describeNodes } from '../preemption/reasons';
 import { sameJson } from '../same-json';
 import type { Candidate } from '../search/candidate';
 import { refuseNode } from '../search/filters';
@@ -13,6 +12,7 @@ import { describeRefusal, listRefusals, nearness, type Refusal, type RefusalCoun
 import { fitsNoEmptyNode, refuseWhenEmpty } from '../search/when-empty';
 import type { StateView } from '../state';
 import { withTeamsAhead } from '../teams/view';
+import { describeNodes } from '../wording';
 import { kindOf, kinds } from '../workloads/kinds';
 import { aboutWorkload } from '../workloads/workload';
 import { explainOutlook } from './outlook';

@@ -1,13 +1,8 @@
 import { sameResources, type HeldRun, type SyncCorrections } from '@berth/contracts';
-import type { View } from '@berth/decider';
-import { runOn, runsOf, type Run } from '../runs/run';
+import { openRunsOn, runOn, runsOf } from '../runs/run';
 import type { StateView } from '../state';
 
 /* What a node should hold, for the leader's answers to sync. None of this is a decision: it repeats what was decided. */
-
-function openRunsOn(state: StateView, node: string): View<Run>[] {
-  return runsOf(state, state.nodes.get(node)?.runs ?? []);
-}
 
 /** The list of an agent that has nothing to learn or to tell. Undefined while a command awaits its confirmation. */
 export function agreedHoldings(state: StateView, node: string): HeldRun[] | undefined {

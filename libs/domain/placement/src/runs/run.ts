@@ -1,6 +1,7 @@
 import type { Growth, JobInput, Outcome, ReasonOf, Resources } from '@berth/contracts';
 import type { View } from '@berth/decider';
 import type { Amounts } from '../ledger/amounts';
+import type { StateView } from '../state';
 
 /* This folder follows each run from its assign to its outcome, whatever kind of workload it belongs to. */
 
@@ -93,6 +94,11 @@ export function runsOf<Found>({ runs }: HasRuns<Found>, ids: Iterable<string>): 
     if (run) found.push(run);
   }
   return found;
+}
+
+/** The runs that are booked on a node. */
+export function openRunsOn(state: StateView, node: string): View<Run>[] {
+  return runsOf(state, state.nodes.get(node)?.runs ?? []);
 }
 
 /** A node's report or a decision counts only for a run of that very node. */

@@ -124,6 +124,10 @@ export function withoutRun(node: Candidate, amounts: Amounts): Candidate {
   return next;
 }
 
+export function withoutRuns(node: Candidate, runs: readonly { booked: Amounts }[]): Candidate {
+  return runs.reduce((rest, run) => withoutRun(rest, run.booked), node);
+}
+
 /** The node after one of its runs has grown. */
 export function withGrowth(node: Candidate, growth: Resources): Candidate {
   return shift(node, growth, 1);

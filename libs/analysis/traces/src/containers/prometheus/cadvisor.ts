@@ -10,7 +10,7 @@ const REAL = ['container!=""', 'container!="POD"', 'pod!=""'];
 const BY = ['pod', 'container'];
 
 export const CPU_STEP_MS = 5 * MINUTE_MS;
-export const MAX_POD_CONTAINERS = 200_000;
+const MAX_POD_CONTAINERS = 200_000;
 
 /** One container of one pod, through all its restarts. */
 export interface PodUse {

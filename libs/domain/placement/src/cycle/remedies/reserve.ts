@@ -1,8 +1,8 @@
 import { formatDuration } from '@berth/contracts';
 import { reasonToRecord } from '../../backfill/turns';
 import type { Seniority } from '../../queue/seniority';
-import { runsOf } from '../../runs/run';
-import { withoutRun, type Candidate } from '../../search/candidate';
+import { openRunsOn } from '../../runs/run';
+import { withoutRuns, type Candidate } from '../../search/candidate';
 import { refuseNode } from '../../search/filters';
 import type { FleetView } from '../../search/fleet';
 import { nodesLargeEnough, isAttainable } from '../../search/large-enough';
@@ -111,7 +111,7 @@ function isBetter(node: Candidate, best: Candidate, { seniority, byTurn }: Reque
 
 /** Whether the node would pass every filter once all but its lasting runs had ended. */
 export function fitsInTime(state: StateView, node: Candidate, request: Request): boolean {
-  const leaving = runsOf(state, state.nodes.get(node.id)?.runs ?? []).filter((run) => !run.lasting || run.stop);
-  const emptied = leaving.reduce((rest, run) => withoutRun(rest, run.booked), node);
+  const leaving = openRunsOn(state, node.id).filter((run) => !run.lasting || run.stop);
+  const emptied = withoutRuns(node, leaving);
   return !refuseNode(emptied, { ...request, reservations: undefined });
 }

@@ -19,7 +19,7 @@ export const age: TeamOrder = {
 const MAX_TOLD = 16;
 
 /** Whether the rest of a workload's class can go without a turn. When the reason has changed, they need to hear of it. */
-export function blocksClass(state: StateView, { waiting }: View<Workload>, shortage: Shortage | undefined): boolean {
+function blocksClass(state: StateView, { waiting }: View<Workload>, shortage: Shortage | undefined): boolean {
   if (!shortage?.general || !waiting) return false;
   if (shortage.reason.code === waiting.reason.code) return true;
   const reasons = [shortage.reason, waiting.reason];

@@ -1,7 +1,7 @@
 import { pow, remember, type View } from '@berth/decider';
 import { extendsStreak, MAX_STREAKS, takeSuccess, usualStreak } from '../../fleet/streaks';
 import { endingOf } from '../../runs/ending';
-import { runsOf, type Run } from '../../runs/run';
+import { openRunsOn, type Run } from '../../runs/run';
 import type { State, StateView } from '../../state';
 import type { Job, JobStreak } from './job';
 
@@ -64,7 +64,7 @@ export function rationsOf(state: StateView, job: View<Job>): Map<string, number>
   for (const [node, streak] of streaks.filter(([, { failures }]) => failures >= RATION_AFTER + usual)) {
     const isTrialDue = tasksEnded(job) >= trialDueAt(streak);
     const allowed = Math.max(failuresLeft(state, node, streak), Number(isTrialDue));
-    const open = runsOf(state, state.nodes.get(node)?.runs ?? []).filter((run) => run.workloadKey === job.key);
+    const open = openRunsOn(state, node).filter((run) => run.workloadKey === job.key);
     rations.set(node, allowed - open.length);
   }
   return rations;

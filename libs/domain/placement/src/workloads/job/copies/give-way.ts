@@ -3,8 +3,8 @@ import type { View } from '@berth/decider';
 import type { Plan, PlanView } from '../../../cycle/plan';
 import type { LeastAsk, Remedy, ShortTurn, Turn, Turns } from '../../../cycle/turn';
 import { holdingOf, NOTHING, plus, type Holding } from '../../../ledger/holding';
-import { runsOf, type Run, type StopReason } from '../../../runs/run';
-import { withoutRun, withRun } from '../../../search/candidate';
+import { openRunsOn, runsOf, type Run, type StopReason } from '../../../runs/run';
+import { withoutRun, withoutRuns, withRun } from '../../../search/candidate';
 import { refuseNode } from '../../../search/filters';
 import { tightestDevices } from '../../../search/gpus';
 import type { Request } from '../../../search/request';
@@ -43,7 +43,7 @@ export function stopExtrasFor(plan: Plan, held: View<Run>, memoryBytes: number):
   if (!workload) return 0;
   const leaving: View<Run>[] = [];
   let freedBytes = 0;
-  for (const run of runsOf(plan.state, plan.state.nodes.get(held.node)?.runs ?? []).reverse()) {
+  for (const run of openRunsOn(plan.state, held.node).reverse()) {
     if (freedBytes >= memoryBytes || !isSpare(plan, run, leaving)) continue;
     leaving.push(run);
     freedBytes += run.booked.memoryBytes;
@@ -57,13 +57,7 @@ function fitsWithoutExtras({ request }: LeastAsk, plan: PlanView): boolean {
   const staying = runsOf(plan.state, plan.state.copies.extras).filter((run) => !plan.isStopping(run));
   return [...groupBy(staying, ({ node }) => node)].some(([id, extras]) => {
     const node = plan.onceStopped(id);
-    return (
-      node &&
-      !refuseNode(
-        extras.reduce((rest, run) => withoutRun(rest, run.booked), node),
-        request,
-      )
-    );
+    return node && !refuseNode(withoutRuns(node, extras), request);
   });
 }
 
@@ -135,7 +129,7 @@ function fitOne(plan: Plan, id: string, workload: View<Workload>, request: Reque
   let node = plan.onceStopped(id);
   if (!node) return false;
   const leaving: View<Run>[] = [];
-  for (const run of mayStop ? runsOf(plan.state, plan.state.nodes.get(id)?.runs ?? []).reverse() : []) {
+  for (const run of mayStop ? openRunsOn(plan.state, id).reverse() : []) {
     if (!refuseNode(node, request)) break;
     if (!isSpare(plan, run, leaving)) continue;
     leaving.push(run);

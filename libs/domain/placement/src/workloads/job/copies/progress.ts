@@ -66,7 +66,7 @@ function policyOf(name: RedundancyPolicyName, settings: View<Settings['redundanc
     case 'learned':
       return learned(settings.network ?? shippedNetwork({ mode, law: 'pareto', load: 0.7 }));
     case 'auto':
-      return auto();
+      return auto;
   }
 }
 

@@ -11,6 +11,7 @@ import { runsOf, type Run } from '../../../runs/run';
 import type { Candidate } from '../../../search/candidate';
 import type { Refusal } from '../../../search/refusal';
 import type { Request } from '../../../search/request';
+import { percent } from '../../../wording';
 import { aboutWorkload } from '../../workload';
 import { specOf } from '../demand';
 import { jobOf, type Job } from '../job';
@@ -151,8 +152,4 @@ class JobReview {
     const message = `With ${percent(occupancy)} of the room booked, ${progress.name} starts ${count(started, 'extra run')}.`;
     return { code: started > 0 ? 'extrasStarted' : 'noExtras', message, ...figures };
   }
-}
-
-function percent(share: number): string {
-  return `${Math.round(100 * share)}%`;
 }
