@@ -2,12 +2,29 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { openDatabase } from '@berth/event-log';
 import { sql } from 'kysely';
 import postgres from 'postgres';
-import { expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { startServers } from '../support/servers';
 
+let servers: Awaited<ReturnType<typeof startServers>>;
+beforeAll(async () => {
+  servers = await startServers();
+});
+afterAll(() => servers.stop());
+
+it('opens another connection for a query that is held up by a blocked one', async () => {
+  const database = openDatabase(servers.databaseUrl);
+  onTestFinished(() => database.close());
+
+  const { blocked, passing } = await database.session(async (db) => {
+    await sql`select pg_advisory_lock(1)`.execute(db);
+    const blocked = database.sql`select pg_advisory_xact_lock(1), pg_backend_pid() as pid`.execute();
+    return { blocked, passing: await database.sql`select pg_backend_pid() as pid` };
+  });
+
+  expect((await blocked)[0].pid).not.toBe(passing[0].pid);
+});
+
 it('answers or fails every query while connections are cut, and then works again', async () => {
-  const servers = await startServers();
-  onTestFinished(() => servers.stop());
   const database = openDatabase(servers.databaseUrl);
   const admin = postgres(servers.databaseUrl, { max: 1 });
   onTestFinished(() => Promise.all([database.close(), admin.end()]).then(() => undefined));
@@ -31,8 +48,6 @@ it('answers or fails every query while connections are cut, and then works again
 });
 
 it('fails a transaction whose connection is cut, and runs none of its later statements', async () => {
-  const servers = await startServers();
-  onTestFinished(() => servers.stop());
   const database = openDatabase(servers.databaseUrl);
   onTestFinished(() => database.close());
   await database.sql`create table notes (note text)`;

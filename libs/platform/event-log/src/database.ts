@@ -63,8 +63,8 @@ export function openDatabase(url: string): Database {
 
   // Callers keep this one object, while the link behind it changes.
   const sql = new Proxy(postgres(settings.driverUrl), {
-    apply: (_, self, args): unknown => Reflect.apply(current().pool, self, args),
-    get: (_, key): unknown => (key === 'listen' ? listen : Reflect.get(current().pool, key)),
+    apply: (_, self, args): unknown => Reflect.apply(current().pool.sql, self, args),
+    get: (_, key): unknown => (key === 'listen' ? listen : Reflect.get(current().pool.sql, key)),
   });
   return {
     address: settings.addresses.map(describeAddress).join(','),

@@ -3,6 +3,7 @@ import { messageOf } from '@berth/contracts';
 import postgres from 'postgres';
 import { describeAddress, socketPathOf, type Address, type DatabaseSettings } from './connecting/database-url';
 import { connectionError, dial, TLS_FAILED, TLS_NOT_OFFERED, type Route } from './connecting/dial';
+import { GrowingPool, MAX_CONNECTIONS } from './connecting/growing-pool';
 import { passwordIn } from './connecting/password-file';
 
 const INT8 = 20;
@@ -29,7 +30,7 @@ function codeOf(error: unknown): string | undefined {
  * A link that has failed is never used again, because the driver's connections do not recover from every kind of cut.
  */
 export class Link {
-  readonly pool: postgres.Sql;
+  readonly pool: GrowingPool;
   /** Carries the pulse and the notifications. */
   readonly watch: postgres.Sql;
   private readonly failure = new AbortController();
@@ -49,7 +50,7 @@ export class Link {
       this.fail(error);
       return first;
     });
-    this.pool = this.open({ max: 4 });
+    this.pool = new GrowingPool(this.open({ max: MAX_CONNECTIONS }), this.failed);
     this.watch = this.openVital({ onnotify });
     this.beat();
   }
@@ -72,7 +73,7 @@ export class Link {
       (await sql.unsafe<[{ pid: number }]>('select pg_backend_pid() as pid'))[0].pid;
     const own = await sessionOf(this.watch);
     for (let check = 0; check < SESSION_CHECKS; check++) {
-      if ((await sessionOf(this.pool)) === own || (await sessionOf(this.watch)) !== own) return false;
+      if ((await sessionOf(this.pool.sql)) === own || (await sessionOf(this.watch)) !== own) return false;
     }
     return true;
   }
@@ -85,7 +86,7 @@ export class Link {
   }
 
   async close(): Promise<void> {
-    if (!this.failed.aborted) await this.pool.end({ timeout: 2 });
+    if (!this.failed.aborted) await this.pool.end(2);
     await this.watch.end({ timeout: 0 });
     this.fail(connectionError('the connection was closed'));
   }
