@@ -9,6 +9,8 @@ export interface ThreadSettings {
   databaseUrl: string;
   /** From 0 to 19. The higher, the more readily the thread gives up the processor. */
   niceness: number;
+  /** The room for its newest objects. Less than V8's own choice saves memory, and costs a little time. */
+  youngGenerationMiB?: number;
 }
 
 export interface TaskMessage {
@@ -70,7 +72,8 @@ export class PastThread {
   }
 
   private startWorker(): Worker {
-    const worker = new Worker(this.file, { workerData: this.settings, execArgv: [] });
+    const resourceLimits = { maxYoungGenerationSizeMb: this.settings.youngGenerationMiB };
+    const worker = new Worker(this.file, { workerData: this.settings, execArgv: [], resourceLimits });
     const forget = (): void => {
       if (this.worker === worker) this.worker = undefined;
     };

@@ -19,7 +19,7 @@ export class PastThreads {
   constructor(databaseUrl: string, program = BUILT_PROGRAM) {
     this.short = new PastThread(program, { databaseUrl, niceness: 5 }, IDLE_MS);
     this.long = new PastThread(program, { databaseUrl, niceness: 10 }, IDLE_MS);
-    this.background = new PastThread(program, { databaseUrl, niceness: 10 }, 0);
+    this.background = new PastThread(program, { databaseUrl, niceness: 10, youngGenerationMiB: 12 }, 0);
     this.archiving = new PastThread(program, { databaseUrl, niceness: 0 }, NEXT_FILE_WITHIN_MS);
   }
 

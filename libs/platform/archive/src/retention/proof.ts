@@ -21,7 +21,9 @@ const PARTS: readonly Part[] = ['api', ...serviceNames];
 const ANSWER_WITHIN_MS = 15 * SECOND_MS;
 const LOOK_EVERY_MS = 100;
 
-const list = new Intl.ListFormat('en-GB');
+function listOf(items: Iterable<string>): string {
+  return new Intl.ListFormat('en-GB').format(items);
+}
 
 function absentFrom(answers: readonly ReaderAnswer[]): Part[] {
   return PARTS.filter((part) => !answers.some((answer) => answer.part === part));
@@ -62,14 +64,14 @@ export async function proveFolder(database: Database, directory: string, signal:
   );
   if (blind.size > 0) {
     throw new InputError({
-      problem: `${directory} cannot be read by ${list.format(blind)}.`,
+      problem: `${directory} cannot be read by ${listOf(blind)}.`,
       hint: 'Set BERTH_ARCHIVE, for every part, to one folder on shared storage, and run them as one user.',
     });
   }
   const absent = absentFrom(answers);
   if (absent.length > 0) {
     throw new InputError({
-      problem: `No instance of ${list.format(absent)} has shown that it can read ${directory}.`,
+      problem: `No instance of ${listOf(absent)} has shown that it can read ${directory}.`,
       hint: 'Start every part, with this release.',
     });
   }
