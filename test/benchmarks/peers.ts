@@ -1,5 +1,6 @@
 // Berth beside Nomad and Kubernetes, in turns, on the workload of the peers' drivers.
 // PEER_BIN=DIR npm run bench -- peers DRIVERS [--rounds 5] [--only berth] [--runs hold|start] [--idle SECONDS]
+// `--idle 0` leaves out the processor time at rest.
 import { spawnSync } from 'node:child_process';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -59,8 +60,11 @@ function measureBerth() {
     if (listed.filter(({ workload }) => workload.startsWith('app-')).length !== 5000)
       throw new Error('Runs are missing.');
 
-    const peaks = peaksMiB(cluster);
-    const sharedOnceMiB = peaksSharedOnceMiB(cluster);
+    const memoryMiB = peaksMiB(cluster);
+    // The peers run no node agent. This one's figure includes its keeper.
+    const withoutAgentMiB = memoryMiB.total - memoryMiB.agent;
+    const measured = { ...burst, latencyMs, memoryMiB, withoutAgentMiB, sharedOnceMiB: peaksSharedOnceMiB(cluster) };
+    if (Number(values.idle) === 0) return measured;
 
     const idle = async () => {
       // By then V8 has given back the memory of the last work, which is done once.
@@ -75,7 +79,7 @@ function measureBerth() {
     const syncingPercent = await idle();
     await cluster.api.apply([{ kind: 'policy', liveness: { suspectAfter: '10m', lostAfter: '20m' } }]);
     fleet.stop();
-    return { ...burst, latencyMs, memoryMiB: peaks, sharedOnceMiB, syncingPercent, idlePercent: await idle() };
+    return { ...measured, syncingPercent, idlePercent: await idle() };
   });
 }
 
@@ -94,6 +98,7 @@ const medians = Array.from(results, ([name, runs]) => {
     'p50 ms': median((run) => run.latencyMs.p50),
     'p99 ms': median((run) => run.latencyMs.p99),
     'peak MiB': median((run) => run.memoryMiB.total),
+    'without the agent': median((run) => run.withoutAgentMiB),
     'shared pages once': median((run) => run.sharedOnceMiB?.total),
     '% of a core, nodes syncing': median((run) => run.syncingPercent?.total),
     '% of a core, idle': median((run) => run.idlePercent?.total),
