@@ -9,7 +9,7 @@ const GROW_AFTER_MS = 150;
 /** What the driver's queries have beyond their declared type. A query calls its `handler` when it is first awaited. */
 interface Query extends Promise<unknown> {
   handler(query: Query): void;
-  reject(reason: unknown): void;
+  reject(reason: Error): void;
 }
 
 /**
@@ -58,7 +58,7 @@ export class GrowingPool {
   }
 
   private advance(): void {
-    if (this.failed.aborted) for (const { query } of this.waiting.splice(0)) query.reject(this.failed.reason);
+    if (this.failed.aborted) for (const { query } of this.waiting.splice(0)) query.reject(this.failed.reason as Error);
     // A pool of full size holds nothing back, so that the driver can pipeline.
     const free = this.size === MAX_CONNECTIONS ? Infinity : this.size - this.running;
     for (const { query, send } of this.waiting.splice(0, free)) {
