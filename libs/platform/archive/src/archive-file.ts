@@ -6,8 +6,7 @@ import { finished } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { sha256Of, type ArchivedBlocksTable, type EventLog } from '@berth/event-log';
-import { flush } from '@berth/files';
-import { writeDurably } from './durable-file';
+import { flush, writeOutput } from '@berth/files';
 import { encodeLog, openLogFile, type Extent } from './log-file';
 
 type Block = Omit<ArchivedBlocksTable, 'directory' | 'file'>;
@@ -50,7 +49,7 @@ async function write(log: EventLog, directory: string, extent: Extent): Promise<
     file = fileName(extent, `-${digest.slice(0, 16)}`);
   }
   const blocks: Block[] = [];
-  await writeDurably(join(directory, file), membersOf(log, extent, blocks));
+  await writeOutput(join(directory, file), membersOf(log, extent, blocks));
   return { file, blocks };
 }
 

@@ -1,9 +1,8 @@
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import { EventLog, eventOf, type Database, type StoredEvent } from '@berth/event-log';
-import { fileProblem } from '@berth/files';
-import { writeDurably } from './durable-file';
-import { encodeLog, openLogFile, requireWhole, type Extent } from './log-file';
+import { EventLog, type Database } from '@berth/event-log';
+import { writeOutput } from '@berth/files';
+import { encodeLog, type Extent } from './log-file';
 import type { OnProgress } from './services';
 
 /** Writes the whole history as it stands now to a file, compressed if its name ends in `.gz`, or with `-` to standard output. */
@@ -17,20 +16,6 @@ export async function exportLog(database: Database, file: string, onProgress?: O
       onProgress?.(through, last);
     }
   }
-  if (file !== '-') await writeDurably(file, content());
-  else {
-    // Not `pipeline`, whose listener would keep the program from ending quietly on a closed pipe.
-    for await (const piece of content()) {
-      const error = await new Promise((resolve) => process.stdout.write(piece, resolve));
-      if (error) throw fileProblem('standard output', 'written', error);
-    }
-  }
+  await writeOutput(file, content());
   return extent;
-}
-
-/** The events of an export, a page at a time, with no database. */
-export async function* readExport(file: string): AsyncGenerator<StoredEvent[]> {
-  const opened = await openLogFile(file);
-  requireWhole(opened);
-  for await (const rows of opened.pages) yield rows.map(eventOf);
 }

@@ -3,10 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { InputError } from '@berth/contracts';
+import { eventOf } from '@berth/event-log';
 import fc from 'fast-check';
 import { afterAll, expect, it } from 'vitest';
-import { readExport } from './export';
-import { encodeLog, openLogFile } from './log-file';
+import { encodeLog, openLogFile, requireWhole } from './log-file';
 
 const sample = readFileSync(new URL('../../../../test/samples/log-v1.jsonl', import.meta.url));
 const lines = sample.toString().split(/(?<=\n)/);
@@ -15,8 +15,10 @@ const file = join(folder, 'log.jsonl');
 
 async function read(content: string | Buffer) {
   writeFileSync(file, content);
+  const opened = await openLogFile(file);
+  requireWhole(opened);
   const events = [];
-  for await (const page of readExport(file)) events.push(...page);
+  for await (const rows of opened.pages) events.push(...rows.map(eventOf));
   return events;
 }
 

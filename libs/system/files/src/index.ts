@@ -4,3 +4,4 @@ export * from './data-directory';
 export * from './json-file';
 export * from './replace-file';
 export * from './system-error';
+export * from './write-output';
