@@ -1,9 +1,10 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '@berth/contracts';
+import { CLUSTER_FILE, NATS_USERS_FILE } from '@berth/launcher';
 
 /** The first is written by `berth up`, and the second by `berth token` for a NATS of your own. */
-const OWNERS_FILES = ['cluster.json', 'nats-users.conf'];
+const OWNERS_FILES = [CLUSTER_FILE, NATS_USERS_FILE];
 
 /** Root may write in another user's data directory, but that user's Berth could then not read what it wrote. */
 export function refuseRootForOwner(directory: string): void {

@@ -3,8 +3,8 @@ import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { InputError, messageOf, UnreachableError } from '@berth/contracts';
-import { isDatabaseAway, schemaState, type Database } from '@berth/event-log';
-import { errorCode, fileProblem, replaceFile } from '@berth/files';
+import { ARCHIVE_FOLDER, isDatabaseAway, schemaState, type Database } from '@berth/event-log';
+import { errorCode, fileProblem, writeOutput } from '@berth/files';
 import {
   dumpDatabase,
   getServer,
@@ -22,7 +22,7 @@ import { sql } from 'kysely';
 import { refuseRootForOwner } from '../directory-owner';
 import { archiveFiles } from './archive-files';
 import { BACKUP_BEGINS, encodeBackup, type Entry, type Header } from './backup-file';
-import { ARCHIVE, DUMP, settingsPaths } from './contents';
+import { DUMP, settingsPaths } from './contents';
 import { connected, withLoneDatabase } from './lone-database';
 import { refuseHalfRestored } from './swap';
 
@@ -147,7 +147,7 @@ async function writeBackup(database: Database, source: Source, request: BackupRe
     for (const path of settingsPaths(directory)) yield { path, content: await readIfPresent(join(directory, path)) };
     for await (const { name, path } of archiveFiles(database, directory, archivedThrough)) {
       if (path === undefined) result.missing.push(name);
-      else yield { path: `${ARCHIVE}/${name}`, content: createReadStream(path) };
+      else yield { path: `${ARCHIVE_FOLDER}/${name}`, content: createReadStream(path) };
     }
   }
   async function* content(): AsyncGenerator<Buffer> {
@@ -157,9 +157,9 @@ async function writeBackup(database: Database, source: Source, request: BackupRe
       yield piece;
     }
   }
-  await (file === '-' ? print(content()) : replaceFile(file, content())).catch((error: unknown) => {
-    throw fileProblem(file === '-' ? 'standard output' : file, 'written', error);
-  });
+  // The program then leaves a failed write to this command, which may have a database to stop.
+  if (file === '-') process.stdout.on('error', () => undefined);
+  await writeOutput(file, content());
   return result;
 }
 
@@ -199,14 +199,5 @@ async function readIfPresent(file: string): Promise<Buffer[]> {
   } catch (error) {
     if (errorCode(error) === 'ENOENT') return [];
     throw fileProblem(file, 'read', error);
-  }
-}
-
-async function print(content: AsyncIterable<Buffer>): Promise<void> {
-  // The program then leaves a failed write to this command, which may have a database to stop.
-  process.stdout.on('error', () => undefined);
-  for await (const piece of content) {
-    const error = await new Promise<Error | null | undefined>((resolve) => process.stdout.write(piece, resolve));
-    if (error) throw error;
   }
 }

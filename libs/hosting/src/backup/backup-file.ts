@@ -8,9 +8,10 @@ import { mkdir, open, type FileHandle } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { clipText, InputError } from '@berth/contracts';
 import { errorCode } from '@berth/files';
+import { CLUSTER_FILE } from '@berth/launcher';
 import * as z from 'zod';
 import type { ByteReader } from './byte-reader';
-import { CLUSTER_FILE, DUMP, isBackupPath } from './contents';
+import { DUMP, isBackupPath } from './contents';
 
 const FORMAT = 'berth-backup';
 const VERSION = 1;

@@ -3,14 +3,12 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { ARCHIVE_FOLDER } from '@berth/event-log';
-import { ATTACHMENT_KEY_FILE } from '@berth/launcher';
+import { ATTACHMENT_KEY_FILE, CLUSTER_FILE, CREDENTIALS_FOLDER, NATS_USERS_FILE, TLS_FOLDER } from '@berth/launcher';
 
 export const DUMP = 'database.dump';
-export const CLUSTER_FILE = 'cluster.json';
-export const ARCHIVE = ARCHIVE_FOLDER;
 
-const SETTINGS_FILES = [CLUSTER_FILE, ATTACHMENT_KEY_FILE, 'nats-users.conf'];
-const SETTINGS_FOLDERS = ['credentials', 'tls'];
+const SETTINGS_FILES = [CLUSTER_FILE, ATTACHMENT_KEY_FILE, NATS_USERS_FILE];
+const SETTINGS_FOLDERS = [CREDENTIALS_FOLDER, TLS_FOLDER];
 /** What join files, attachments and the administrator's token rely on. */
 export const SETTINGS = [...SETTINGS_FILES, ...SETTINGS_FOLDERS];
 
@@ -19,7 +17,7 @@ const FILE_NAME = /^(?!\.\.?$)[^\0]{1,255}$/;
 export function isBackupPath(path: string): boolean {
   const [first = '', ...rest] = path.split('/');
   if (rest.length === 0) return [DUMP, ...SETTINGS_FILES].includes(first);
-  const isKnown = SETTINGS_FOLDERS.includes(first) || (first === ARCHIVE && rest.length === 1);
+  const isKnown = SETTINGS_FOLDERS.includes(first) || (first === ARCHIVE_FOLDER && rest.length === 1);
   return isKnown && rest.every((name) => FILE_NAME.test(name));
 }
 

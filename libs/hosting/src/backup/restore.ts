@@ -2,9 +2,10 @@ import { copyFileSync, existsSync, mkdirSync, readdirSync, rmdirSync, rmSync } f
 import { join } from 'node:path';
 import { reidentify } from '@berth/archive';
 import { InputError, UnreachableError } from '@berth/contracts';
-import { archivedThrough, migrate, schemaState, type Database } from '@berth/event-log';
+import { ARCHIVE_FOLDER, archivedThrough, migrate, schemaState, type Database } from '@berth/event-log';
 import { fileProblem, flushSync } from '@berth/files';
 import {
+  CLUSTER_FILE,
   getServer,
   loadDump,
   postgresAccount,
@@ -19,7 +20,7 @@ import {
 } from '@berth/launcher';
 import { refuseRootForOwner } from '../directory-owner';
 import { archiveFiles } from './archive-files';
-import { ARCHIVE, CLUSTER_FILE, DUMP, pathsIn, SETTINGS, settingsPaths } from './contents';
+import { DUMP, pathsIn, SETTINGS, settingsPaths } from './contents';
 import { connected, withLoneDatabase } from './lone-database';
 import { openSource, unpack, type Source } from './source';
 import { swapIn } from './swap';
@@ -151,12 +152,12 @@ async function takeOver(database: Database, source: Source, draft: string, direc
 
   const missing: string[] = [];
   for await (const { name, path } of archiveFiles(database, directory, await archivedThrough(database))) {
-    if (!path && !existsSync(join(draft, ARCHIVE, name))) missing.push(name);
+    if (!path && !existsSync(join(draft, ARCHIVE_FOLDER, name))) missing.push(name);
   }
   // A bare dump's files may still be where they were written.
-  const local = [draft, directory].flatMap((parent) => pathsIn(parent, ARCHIVE));
-  await sql`update archived_blocks set directory = ${join(directory, ARCHIVE)}
-    where ${ARCHIVE} || '/' || file in (select jsonb_array_elements_text(${JSON.stringify(local)}::text::jsonb))`;
+  const local = [draft, directory].flatMap((parent) => pathsIn(parent, ARCHIVE_FOLDER));
+  await sql`update archived_blocks set directory = ${join(directory, ARCHIVE_FOLDER)}
+    where ${ARCHIVE_FOLDER} || '/' || file in (select jsonb_array_elements_text(${JSON.stringify(local)}::text::jsonb))`;
   // The leaders are gone, and this machine's clock may be behind the ends of their leases.
   await db.updateTable('leases').set({ holder: null }).execute();
   // So are the archive's readers, for whom retention would wait.
@@ -169,7 +170,7 @@ async function takeOver(database: Database, source: Source, draft: string, direc
 
 /** The archive's other files stay, since the replaced cluster or a bare dump may need them. */
 function install(directory: string, draft: string, { kind }: Source, newSettings: boolean): string | undefined {
-  const archived = pathsIn(draft, ARCHIVE);
+  const archived = pathsIn(draft, ARCHIVE_FOLDER);
   for (const path of [...settingsPaths(draft), ...archived]) flushSync(join(draft, path));
   // The streams hold decisions and reports of the history that is being given up.
   rmSync(join(directory, 'nats', 'store', 'jetstream'), { recursive: true, force: true });

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
-import { formatEndpoint, type JoinFile } from '@berth/contracts';
+import type { JoinFile } from '@berth/contracts';
 import {
   agentDirectory,
+  hostAndPort,
   LOOPBACK,
   writeStoredFile,
   type ClusterFile,
@@ -25,7 +26,7 @@ export function partSpecs(
   const authority = tls?.caFile === undefined ? [] : ['--tls-ca', tls.caFile];
   const security = tls ? ['--tls-cert', tls.certFile, '--tls-key', tls.keyFile, ...authority] : ['--insecure'];
   const apiFlags = ['--port', String(api.port), '--listen', listen, '--advertise', advertised, ...security];
-  if (dns) apiFlags.push('--dns', formatEndpoint({ address: dns.host, port: dns.port }));
+  if (dns) apiFlags.push('--dns', hostAndPort(dns.host, dns.port));
   return parts.map((part) =>
     part === 'api'
       ? berthChild(berthScript, part, ['serve', part, ...apiFlags], { ...keyed, BERTH_TOKEN: api.token })

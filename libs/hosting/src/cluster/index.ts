@@ -1,3 +1,3 @@
 /* Runs a whole cluster on one machine: PostgreSQL, NATS, each part of Berth and an agent, as supervised processes. */
 
-export { LocalCluster, type ClusterHost, type ClusterPlan } from './local-cluster';
+export { LocalCluster, type ClusterHost } from './local-cluster';

@@ -1,5 +1,5 @@
 /* Issues and revokes the credentials that include a NATS user: those of nodes and of subscribers. */
 
-export { issueJoinFile, issueSubscriberFile, type IssueOptions } from './issue';
+export { issueJoinFile, issueSubscriberFile } from './issue';
 export { recordAll, recordChanges } from './record';
-export { revokeNatsUser, type Revocation } from './revoke';
+export { revokeNatsUser } from './revoke';

@@ -27,7 +27,7 @@ export class CredentialKeeper {
 
   /** Call it whenever the credential files have changed. */
   reload(): void {
-    this.expiring = listCredentials(this.context.directory).filter(({ expiresAt }) => expiresAt !== undefined);
+    this.expiring = expiringIn(this.context.directory);
     const expired = this.expiring.filter(hasExpired).length;
     this.context.reloadUsers();
     this.expired = expired;
@@ -37,7 +37,7 @@ export class CredentialKeeper {
   async start(client: ApiClient): Promise<void> {
     const { directory } = this.context;
     void this.every(CHECK_EVERY_MS, () => {
-      this.expiring ??= listCredentials(directory).filter(({ expiresAt }) => expiresAt !== undefined);
+      this.expiring ??= expiringIn(directory);
       if (this.expiring.filter(hasExpired).length !== this.expired) this.reload();
     });
 
@@ -66,4 +66,8 @@ export class CredentialKeeper {
       return false;
     }
   }
+}
+
+function expiringIn(directory: string): Credential[] {
+  return listCredentials(directory).filter(({ expiresAt }) => expiresAt !== undefined);
 }

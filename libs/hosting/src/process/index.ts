@@ -1,4 +1,4 @@
-/* Makes this process the home of one app: its readiness, its stop signals, its priority and V8's settings. */
+/* Makes this process the home of one app: its readiness, its stop signals and its priority. `tune-v8` is loaded apart, and first. */
 
 export { hostAgent } from './host-agent';
 export { hostApp } from './host-app';

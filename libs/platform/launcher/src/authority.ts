@@ -2,7 +2,7 @@ import { KeyObject, subtle, type webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
 import { DAY_MS } from '@berth/contracts';
 import * as x509 from '@peculiar/x509';
-import type { KeyPair } from './certificates';
+import type { KeyPair } from './pem-file';
 
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 const AUTHORITY_DAYS = 7300;

@@ -3,13 +3,9 @@ import { isIP } from 'node:net';
 import { join } from 'node:path';
 import { InputError } from '@berth/contracts';
 import { replaceFileSync } from '@berth/files';
-import { pemOf, readCertificates, readPrivateKey } from './pem-file';
+import { pemOf, readCertificates, readPrivateKey, type KeyPair } from './pem-file';
 
-/** What a server presents, as PEM text. */
-export interface KeyPair {
-  cert: string;
-  key: string;
-}
+export const TLS_FOLDER = 'tls';
 
 /** Where a certificate lies. Without `caFile`, clients trust it through the system's authorities. */
 export interface TlsFiles {
@@ -19,8 +15,8 @@ export interface TlsFiles {
 }
 
 function tlsFile(directory: string, name: string): string {
-  mkdirSync(join(directory, 'tls'), { recursive: true, mode: 0o700 });
-  return join(directory, 'tls', name);
+  mkdirSync(join(directory, TLS_FOLDER), { recursive: true, mode: 0o700 });
+  return join(directory, TLS_FOLDER, name);
 }
 
 /** Refuses here what would otherwise be a failed handshake on some other machine. */

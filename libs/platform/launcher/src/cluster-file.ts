@@ -8,6 +8,8 @@ import { hostAndPort, network, ON_LOOPBACK } from './network';
 import { choosePort, isPortFree, LOOPBACK } from './ports';
 import { readStoredFile, writeStoredFile } from './stored-file';
 
+export const CLUSTER_FILE = 'cluster.json';
+
 const server = z.object({ port: z.int(), password: z.string() });
 
 const clusterFile = z.object({
@@ -40,7 +42,7 @@ export function apiUrl({ api, network }: ClusterFile, host = network.local): str
 
 export function readClusterFile(directory: string): ClusterFile | undefined {
   const hint = 'Use the release and the account that made this directory, or set BERTH_DATA to another.';
-  return readStoredFile(join(directory, 'cluster.json'), clusterFile, hint);
+  return readStoredFile(join(directory, CLUSTER_FILE), clusterFile, hint);
 }
 
 /** Keeps the secrets, and each port that is still free. An `apiPort` of 0 means any, the last one if possible. */
@@ -68,6 +70,6 @@ export async function renewClusterFile(
     nats: { port: nats, password: last?.nats.password ?? newSecret() },
     network,
   };
-  writeStoredFile(join(directory, 'cluster.json'), cluster);
+  writeStoredFile(join(directory, CLUSTER_FILE), cluster);
   return cluster;
 }

@@ -7,6 +7,8 @@ import { readStoredFile, writeStoredFile } from './stored-file';
 
 /* A NATS user is made and revoked with no API. Each change waits in a file of its own until the log has it. */
 
+export const CREDENTIALS_FOLDER = 'credentials';
+
 const changeFile = natsUserChange.extend({ version: firstVersion });
 const SERIAL_DIGITS = 9;
 
@@ -49,5 +51,5 @@ function login(): string {
 }
 
 function folderOf(directory: string): string {
-  return join(directory, 'credentials', 'unlogged');
+  return join(directory, CREDENTIALS_FOLDER, 'unlogged');
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { firstVersion, natsRoles, nodeId, subjects, time } from '@berth/contracts';
 import * as z from 'zod';
 import { newSecret } from './cluster-file';
-import { noteChange } from './credential-changes';
+import { CREDENTIALS_FOLDER, noteChange } from './credential-changes';
 import { readStoredFile, writeStoredFile } from './stored-file';
 
 const credentialFile = z.object({
@@ -94,7 +94,7 @@ function readCredential(file: string): Credential | undefined {
 }
 
 function folderOf(directory: string): string {
-  return join(directory, 'credentials');
+  return join(directory, CREDENTIALS_FOLDER);
 }
 
 function fileOf(directory: string, holder: Holder): string {

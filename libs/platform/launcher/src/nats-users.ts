@@ -9,6 +9,8 @@ import { ProcessRecords } from './processes/process-records';
 import type { Supervisor } from './processes/supervisor';
 import { natsAuthorization, writeNatsSettings } from './servers/nats';
 
+export const NATS_USERS_FILE = 'nats-users.conf';
+
 /**
  * Tells a launcher that the credential files have changed. It alone turns them into nats-server's settings, so two
  * commands at once cannot overwrite each other's user.
@@ -29,7 +31,7 @@ export function reloadNatsUsers(supervisor: Supervisor, cluster: ClusterFile): v
 
 /** Writes the users for a NATS that somebody else runs to `include`, and returns the file's path. */
 export function writeNatsUsers(directory: string, admin: BusAddress): string {
-  const file = join(directory, 'nats-users.conf');
+  const file = join(directory, NATS_USERS_FILE);
   // Another command may add a user between the reading and the writing.
   for (let written = '', users; (users = natsAuthorization(directory, admin)) !== written; written = users) {
     replaceFileSync(file, `# Written by \`berth token\`, which replaces any change made here.\n${users}`);

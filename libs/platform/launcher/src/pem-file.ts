@@ -2,6 +2,12 @@ import type { KeyObject, X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { InputError, messageOf } from '@berth/contracts';
 
+/** What a server presents, as PEM text. */
+export interface KeyPair {
+  cert: string;
+  key: string;
+}
+
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 
 /** Every command can read BERTH_CA, and few have to. */
