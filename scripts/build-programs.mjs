@@ -3,6 +3,7 @@ import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { bundle } from './bundle.mjs';
 import { Pieces } from './join-pieces.mjs';
+import { quickSpreads } from './quick-spreads.mjs';
 
 const CLI = 'apps/cli/src';
 const entryOf = (command) => `${CLI}/start/bundles/${command}.ts`;
@@ -60,7 +61,7 @@ export async function buildPrograms(dist) {
     outdir: folder,
     splitting: true,
     banner: {},
-    plugins: [importsThroughLoader, commanderWithoutSpawn],
+    plugins: [importsThroughLoader, commanderWithoutSpawn, quickSpreads],
     legalComments: 'none',
     metafile: true,
   });
