@@ -1,8 +1,9 @@
 import { ApiClient, ApiError, type Connection } from '@berth/client';
 import { findCluster } from '@berth/client/find-cluster';
 import { messageOf, SECOND_MS, UnreachableError } from '@berth/contracts';
+import { dataDirectory } from '@berth/files';
 import { recordAll, recordChanges } from '@berth/hosting/credentials';
-import { dataDirectory, readClusterFile, readConnection } from '@berth/launcher';
+import { readClusterFile, readConnection } from '@berth/launcher';
 import { waitingChanges } from '@berth/launcher/credential-changes';
 import { say } from './display/terminal';
 

@@ -1,5 +1,6 @@
 import { InputError, UnreachableError } from '@berth/contracts';
-import { dataDirectory, readConnection } from '@berth/launcher/connection';
+import { dataDirectory } from '@berth/files';
+import { readConnection } from '@berth/launcher/connection';
 import { pemOf, readCertificates } from '@berth/launcher/pem-file';
 import { isAddress, isToken, type Connection } from './connection';
 

@@ -1,8 +1,9 @@
 import { basename } from 'node:path';
 import { count, formatBytes, InputError } from '@berth/contracts';
+import { dataDirectory } from '@berth/files';
 import { backUp, ownServerRefusal, restore, type Restored } from '@berth/hosting/backup';
 import { stopRequested } from '@berth/hosting/process';
-import { dataDirectory, externalServers, LOOPBACK, needsTls, OLDEST_POSTGRES, type Network } from '@berth/launcher';
+import { externalServers, LOOPBACK, needsTls, OLDEST_POSTGRES, type Network } from '@berth/launcher';
 import { showingWait } from '../display/progress';
 import { printAnswer, say } from '../display/terminal';
 import { terminalDialogue } from '../display/terminal-dialogue';

@@ -1,8 +1,8 @@
 import { InputError } from '@berth/contracts';
+import { dataDirectory } from '@berth/files';
 import type { Part } from '@berth/hosting/parts';
 import { hostApp, lowerPriority } from '@berth/hosting/process';
 import {
-  dataDirectory,
   DEFAULT_API_PORT,
   externalServers,
   givenAttachmentKey,

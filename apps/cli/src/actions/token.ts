@@ -1,7 +1,7 @@
 import { findCluster } from '@berth/client/find-cluster';
 import { InputError, issueQuery, type Role } from '@berth/contracts';
+import { dataDirectory } from '@berth/files';
 import { issueJoinFile, issueSubscriberFile, revokeNatsUser } from '@berth/hosting/credentials';
-import { dataDirectory } from '@berth/launcher/connection';
 import { connect, ifFound } from '../connect';
 import { openCredentialFile } from '../credential-file';
 import { logCredentialChanges } from '../credential-news';

@@ -1,14 +1,8 @@
 import { count } from '@berth/contracts';
+import { dataDirectory } from '@berth/files';
 import { LocalCluster } from '@berth/hosting/cluster';
 import { stopRequested } from '@berth/hosting/process';
-import {
-  dataDirectory,
-  externalServers,
-  getServerPrograms,
-  readClusterFile,
-  READY_MESSAGE,
-  type ListenFlags,
-} from '@berth/launcher';
+import { externalServers, getServerPrograms, readClusterFile, READY_MESSAGE, type ListenFlags } from '@berth/launcher';
 import { thisProgramAsHost } from '../cluster-host';
 import { say } from '../display/terminal';
 import { terminalDialogue } from '../display/terminal-dialogue';

@@ -1,3 +1,4 @@
+import { dataDirectory } from '@berth/files';
 import type { Command } from 'commander';
 import { examples } from '../help';
 
@@ -12,7 +13,7 @@ export function addSetup(program: Command): void {
     .option('-y, --yes', 'agree to those commands')
     .addHelpText('after', examples('berth setup --yes'))
     .action(async ({ yes = false }: { yes?: boolean }) => {
-      const { dataDirectory, externalServers, getServerPrograms } = await import('@berth/launcher');
+      const { externalServers, getServerPrograms } = await import('@berth/launcher');
       const { terminalDialogue } = await import('../display/terminal-dialogue');
       const { postgres, nats } = await getServerPrograms(dataDirectory(), externalServers(), terminalDialogue(yes));
       console.log(`PostgreSQL   ${postgres ?? 'the one in BERTH_DATABASE_URL'}`);

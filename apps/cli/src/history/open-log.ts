@@ -8,7 +8,8 @@ import {
   type Database,
   type SchemaState,
 } from '@berth/event-log';
-import { dataDirectory, externalServers, readConnection } from '@berth/launcher';
+import { dataDirectory } from '@berth/files';
+import { externalServers, readConnection } from '@berth/launcher';
 
 const SERVERS = {
   database: { name: 'the database', variable: 'BERTH_DATABASE_URL' },

@@ -4,8 +4,6 @@ import { InputError } from '@berth/contracts';
 import { dataDirectory } from '@berth/files';
 import { readStoredJson, writeStoredFile } from './stored-file';
 
-export { dataDirectory };
-
 export const DEFAULT_API_PORT = 7070;
 
 /** How to reach a running `berth up`. */

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ApiError } from '@berth/client';
 import { count, DAY_MS, formatDuration } from '@berth/contracts';
-import { dataDirectory } from '@berth/launcher';
+import { dataDirectory } from '@berth/files';
 import { failure, needs, ok, Skipped, some, troublesOr, warning, type Verdict } from '../check';
 import type { Cluster } from '../cluster';
 import type { Node } from '../node';
