@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Resources, SignalTarget } from '@berth/contracts';
 import { isAlive, type ProcessId } from '@berth/proc';
 import { findPerl } from '../programs';
-import type { Invocation } from '../runs/keeper';
+import type { Invocation } from '../runs/invocation';
 import { processesIn, readFigures, readGroupHighWater, readOom, sampleGroup, subtree } from './cgroup-files';
 import {
   chosenOf,

@@ -2,7 +2,7 @@ import { sameResources, type OutputStream, type Resources } from '@berth/contrac
 import { isAlive, type ProcessId } from '@berth/proc';
 import { lastLine, runTool } from '../machine/run-tool';
 import { engineCommand } from '../runtimes/engine';
-import type { Invocation } from '../runs/keeper';
+import type { Invocation } from '../runs/invocation';
 import { failed, rejected } from '../runs/verdicts';
 import { readOutput } from '../state/kept-output';
 import type { Verdict } from '../state/run-record';

@@ -1,6 +1,6 @@
 import type { Outcome, Resources, SignalName, SignalTarget } from '@berth/contracts';
 import { isAlive, readEnvironment, type HighWater, type ProcessId } from '@berth/proc';
-import type { Invocation } from '../runs/keeper';
+import type { Invocation } from '../runs/invocation';
 import type { Verdict } from '../state/run-record';
 
 export interface Sample {

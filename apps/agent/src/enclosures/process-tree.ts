@@ -7,7 +7,7 @@ import {
   type ProcessId,
   type ProcessStat,
 } from '@berth/proc';
-import type { Invocation } from '../runs/keeper';
+import type { Invocation } from '../runs/invocation';
 import { chosenOf, shellCommand, signalProcess, type Enclosure, type Remains, type Sample } from './enclosure';
 import type { ProcessTable } from './process-table';
 

@@ -1,6 +1,6 @@
 import { MARK_VARIABLE } from '../enclosures/run-mark';
 import { findPerl, programPath } from '../programs';
-import type { Invocation } from '../runs/keeper';
+import type { Invocation } from '../runs/invocation';
 import type { Account } from '../state/run-record';
 
 /**

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { access, constants, open, stat } from 'node:fs/promises';
 import { MiB, SECOND_MS } from '@berth/contracts';
 import { lastLine } from '../machine/run-tool';
-import type { Invocation } from '../runs/keeper';
+import type { Invocation } from '../runs/invocation';
 import type { Account } from '../state/run-record';
 import { fileScript } from './as-user';
 

@@ -14,7 +14,9 @@ import { identify, runApart } from './launch.mjs';
 import { RunDirectory } from './run-directory.mjs';
 import { IdleWorkers } from './workers.mjs';
 
-/** @import { Invocation, KeeperMessage, KeeperRequest, KeeperStatus, UndoRequest } from '../runs/keeper' */
+/** @import { Invocation } from '../runs/invocation' */
+/** @import { KeeperMessage, KeeperRequest, UndoRequest } from '../runs/keeper' */
+/** @import { KeeperStatus } from '../runs/keeper-status' */
 
 /** News of a start or an exit waits so long for the end of the output, so that a short task takes one message. */
 const NEWS_WAITS_MS = 20;

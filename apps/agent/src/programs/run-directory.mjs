@@ -4,7 +4,8 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
 
-/** @import { KeeperRequest, KeeperStatus } from '../runs/keeper' */
+/** @import { KeeperRequest } from '../runs/keeper' */
+/** @import { KeeperStatus } from '../runs/keeper-status' */
 
 /** One sector, which a disk writes whole or not at all. Only a status with a long message takes more. */
 const STATUS_LENGTH = 512;

@@ -6,7 +6,7 @@ import { steadyNowMs, type Turns } from '@berth/client/link';
 import { DAY_MS, formatDuration, messageOf, SECOND_MS, type HealthCheck } from '@berth/contracts';
 import { signalProcess } from '../enclosures/enclosure';
 import type { Verdict } from '../state/run-record';
-import type { Invocation } from './keeper';
+import type { Invocation } from './invocation';
 import { failed } from './verdicts';
 
 /** Until a run first passes, it is asked more often, since a roll waits for it. */

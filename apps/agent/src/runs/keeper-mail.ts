@@ -3,7 +3,7 @@ import { uptime } from 'node:os';
 import { join } from 'node:path';
 import { DAY_MS, SECOND_MS } from '@berth/contracts';
 import { readJson } from '@berth/files';
-import type { KeeperStatus } from './keeper';
+import type { KeeperStatus } from './keeper-status';
 
 /*
  * A folder in memory, through which a keeper and a later agent reach each other when the state directory has moved or

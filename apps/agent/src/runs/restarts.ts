@@ -5,7 +5,7 @@ import type { Reporter } from '@berth/client/link';
 import { clipText, formatTime, limits, MINUTE_MS, SECOND_MS } from '@berth/contracts';
 import type { Logger } from '@berth/service-runtime';
 import type { Verdict } from '../state/run-record';
-import { durationMsOf, type KeeperStatus } from './keeper';
+import { durationMsOf, type KeeperStatus } from './keeper-status';
 import { discardMail } from './keeper-mail';
 import type { Run } from './run';
 

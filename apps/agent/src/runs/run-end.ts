@@ -3,7 +3,7 @@ import { messageOf, SECOND_MS } from '@berth/contracts';
 import type { Verdict } from '../state/run-record';
 import { countDropped, describeDropped } from './dropped-files';
 import type { Gauge } from './gauge';
-import { durationMsOf, type KeeperStatus } from './keeper';
+import { durationMsOf, type KeeperStatus } from './keeper-status';
 import { outputFilesOf } from './output-files';
 import { POLL_MS, type Supervision } from './supervision';
 import * as verdicts from './verdicts';

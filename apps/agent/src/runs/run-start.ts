@@ -4,7 +4,7 @@ import { steadyNowMs, wallOffsetMs } from '@berth/client/link';
 import { SECOND_MS } from '@berth/contracts';
 import type { ProcessId } from '@berth/proc';
 import { stdinOf } from '../attachments/places';
-import { withdraw, type KeeperStatus } from './keeper';
+import { withdraw, type KeeperStatus } from './keeper-status';
 import { outputCopiesOf } from './output-files';
 import { POLL_MS, type Supervision } from './supervision';
 import * as verdicts from './verdicts';

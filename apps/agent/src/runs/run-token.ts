@@ -61,7 +61,7 @@ export class RunTokens {
 }
 
 /** A name by which this node reaches NATS is known to work from here, though perhaps not from inside a container. */
-export function nearestUrl({ urls }: ApiAddresses, busServer = ''): string {
+function nearestUrl({ urls }: ApiAddresses, busServer = ''): string {
   const busHost = busServer.replace(/:\d+$/, '').toLowerCase();
   return urls.find((url) => new URL(url).hostname === busHost) ?? urls[0] ?? '';
 }

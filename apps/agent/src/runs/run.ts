@@ -2,8 +2,6 @@ import { ReportedRun, type ReportingContext } from '@berth/client/link';
 import type { RunRecord } from '../state/run-record';
 import type { RunStore } from '../state/run-store';
 
-export type { Observed } from '@berth/client/link';
-
 export interface RunContext extends ReportingContext<RunRecord> {
   store: RunStore;
 }

@@ -1,6 +1,7 @@
 import { SECOND_MS } from '@berth/contracts';
 import { isAlive, readStat } from '@berth/proc';
-import { readKeeperStatus, type KeeperMessage, type KeeperStatus } from './keeper';
+import type { KeeperMessage } from './keeper';
+import { readKeeperStatus, type KeeperStatus } from './keeper-status';
 import { discardMail, readSpareStatus } from './keeper-mail';
 import type { Run } from './run';
 

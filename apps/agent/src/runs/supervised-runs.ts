@@ -13,7 +13,7 @@ import type {
 import { readOutput } from '../state/kept-output';
 import type { RunRecord, Verdict } from '../state/run-record';
 import type { StateDirectory } from '../state/state-directory';
-import { durationMsOf, readKeeperStatus } from './keeper';
+import { durationMsOf, readKeeperStatus } from './keeper-status';
 import { readSpareStatus, redirectKeeper } from './keeper-mail';
 import { outputFilesOf } from './output-files';
 import type { ReportGathering } from './report-gathering';

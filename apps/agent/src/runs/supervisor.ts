@@ -2,7 +2,7 @@ import type { Resources, SignalName, SignalTarget } from '@berth/contracts';
 import { isAlive } from '@berth/proc';
 import type { Verdict } from '../state/run-record';
 import { Gauge } from './gauge';
-import type { Invocation } from './keeper';
+import type { Invocation } from './invocation';
 import { endRun, giveUp } from './run-end';
 import { startRun } from './run-start';
 import { savePeaks, watchRun } from './run-watch';

@@ -3,7 +3,7 @@ import { formatBytes, formatDuration, SECOND_MS } from '@berth/contracts';
 import { causeOf } from '@berth/files';
 import type { Oom } from '../enclosures/enclosure';
 import type { RunRecord, Verdict } from '../state/run-record';
-import type { Exit, KeeperStatus } from './keeper';
+import type { Exit, KeeperStatus } from './keeper-status';
 
 /* How a run's end is judged and worded. */
 

@@ -4,7 +4,7 @@ import { hasFiles, MOUNTED_FILES, MOUNTED_SCRIPT, scriptOf } from '../attachment
 import { containerName, inspectContainer, limitFlags } from '../enclosures/container';
 import { hardLimits } from '../enclosures/enclosure';
 import { runTool, type ToolResult } from '../machine/run-tool';
-import type { Invocation } from '../runs/keeper';
+import type { Invocation } from '../runs/invocation';
 import { failed, rejected, StartFailure } from '../runs/verdicts';
 import type { Order } from '../state/run-record';
 import { scratchOf } from '../state/run-store';

@@ -1,7 +1,7 @@
 import { clipText, SECOND_MS } from '@berth/contracts';
 import { runTool, type ToolResult } from '../machine/run-tool';
 import { inheritedEnvironment } from '../runs/environment';
-import type { Invocation } from '../runs/keeper';
+import type { Invocation } from '../runs/invocation';
 
 /** What tells an engine's client where its engine and settings are. None of it reaches the container. */
 const CLIENT_VARIABLES = /^(?:DOCKER_|CONTAINERS?_|XDG_|DBUS_SESSION_BUS_ADDRESS$)/;

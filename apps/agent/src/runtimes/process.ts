@@ -3,7 +3,7 @@ import { delimiter, resolve } from 'node:path';
 import { handOver } from '../owners/owner-folders';
 import { forUser, kindsOf } from '../owners/user-files';
 import { inheritedEnvironment } from '../runs/environment';
-import type { Invocation } from '../runs/keeper';
+import type { Invocation } from '../runs/invocation';
 import { failed, rejected, StartFailure } from '../runs/verdicts';
 import { scratchOf } from '../state/run-store';
 import type { RunToStart, RuntimeDriver } from './runtime';

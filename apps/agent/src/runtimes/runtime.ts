@@ -1,4 +1,4 @@
-import type { Invocation } from '../runs/keeper';
+import type { Invocation } from '../runs/invocation';
 import type { Order, RunRecord } from '../state/run-record';
 
 export interface RunToStart {

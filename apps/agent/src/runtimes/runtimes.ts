@@ -16,7 +16,7 @@ import { asUser } from '../owners/as-user';
 import type { OwnerFolders } from '../owners/owner-folders';
 import type { EndpointFiles } from '../runs/endpoint-files';
 import { runEnvironment } from '../runs/environment';
-import type { Invocation } from '../runs/keeper';
+import type { Invocation } from '../runs/invocation';
 import { Ports } from '../runs/ports';
 import type { Run } from '../runs/run';
 import { rejected, StartFailure } from '../runs/verdicts';

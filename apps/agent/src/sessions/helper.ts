@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { closeSync, constants, openSync } from 'node:fs';
 import { MARK_VARIABLE } from '../enclosures/run-mark';
 import { findPerl, programPath } from '../programs';
-import type { Invocation } from '../runs/keeper';
+import type { Invocation } from '../runs/invocation';
 
 /** Those whose numbers for `ioctl` are the ones in `streams.pl`. */
 const ARCHITECTURES: NodeJS.Architecture[] = ['x64', 'ia32', 'arm64', 'arm', 'riscv64', 'loong64', 's390x'];

@@ -13,7 +13,7 @@ import {
 } from '@berth/contracts';
 import { errorCode } from '@berth/files';
 import { programPath } from '../programs';
-import type { Invocation } from '../runs/keeper';
+import type { Invocation } from '../runs/invocation';
 
 export interface HostSettings {
   folder: string;

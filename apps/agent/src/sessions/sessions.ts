@@ -11,7 +11,7 @@ import {
   type SessionRequest,
   type TerminalSettings,
 } from '@berth/contracts';
-import type { Invocation } from '../runs/keeper';
+import type { Invocation } from '../runs/invocation';
 import type { Run } from '../runs/run';
 import { failed, rejected, StartFailure } from '../runs/verdicts';
 import type { Runtimes } from '../runtimes/runtimes';

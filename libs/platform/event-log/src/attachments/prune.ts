@@ -3,7 +3,7 @@ import type { Database } from '../database';
 import { renewAttachments } from './store';
 
 /** How long an attachment outlasts its upload, or the last sign that it was needed. */
-export const ATTACHMENT_GRACE_MS = DAY_MS;
+const ATTACHMENT_GRACE_MS = DAY_MS;
 const RENEWED_AT_ONCE = 10_000;
 const DELETED_AT_ONCE = 100;
 
