@@ -10,8 +10,10 @@ interface Encoded {
   body: Uint8Array;
 }
 
-function encode(event: PublishedEvent): Uint8Array {
-  return Buffer.from(JSON.stringify(event));
+function encode(event: PublishedEvent, dataJson?: string): Uint8Array {
+  if (dataJson === undefined) return Buffer.from(JSON.stringify(event));
+  const envelope = JSON.stringify({ ...event, data: undefined });
+  return Buffer.from(`${envelope.slice(0, -1)},"data":${dataJson}}`);
 }
 
 /** Commands are plain messages, in no stream: sync makes up for one that is lost. */
@@ -21,15 +23,17 @@ export function sendCommand(bus: NatsConnection, command: PublishedEvent<Command
 
 /**
  * Publishes decisions in order, commands to their nodes as well, and resolves to their size in bytes once the stream has
- * them all. In a store that is at its limit, old decisions give way.
+ * them all. In a store that is at its limit, old decisions give way. `dataJsons` has the JSON of each one's data, where
+ * the caller has that already.
  */
 export async function publishDecisions(
   bus: NatsConnection,
   decisions: readonly PublishedEvent<DecisionType>[],
+  dataJsons: readonly (string | undefined)[] = [],
 ): Promise<number> {
   // Every command goes first, since nodes are waiting for them.
-  let unstored = decisions.map((decision): Encoded => {
-    const body = encode(decision);
+  let unstored = decisions.map((decision, index): Encoded => {
+    const body = encode(decision, dataJsons[index]);
     if (isCommand(decision)) sendCommand(bus, decision, body);
     return { decision, body };
   });

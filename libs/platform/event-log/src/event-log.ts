@@ -101,6 +101,7 @@ export class EventLog extends LogReader {
         source,
         type,
         data: copies[index],
+        dataJson: texts[index],
         node,
         actor: undefined,
         previous: index === 0 ? previous : position - 1,

@@ -14,6 +14,8 @@ export type StoredEvent = FoldableEvent & {
   node?: string;
   actor?: string;
   previous?: number;
+  /** The JSON of `data`, in a decision that this process has just appended. */
+  dataJson?: string;
 };
 
 export type EventRow = Omit<

@@ -73,7 +73,8 @@ export class Relay extends Loop {
 
     const { page, through } = this.takeBuffered(cursor.relayed) ?? (await this.read(cursor.relayed));
     const decisions = page.map((event) => toCloudEvent(event, this.logId) as PublishedEvent<DecisionType>);
-    const sizeBytes = await publishDecisions(this.connections.bus, decisions);
+    const dataJsons = page.map(({ dataJson }) => dataJson);
+    const sizeBytes = await publishDecisions(this.connections.bus, decisions, dataJsons);
     if (sizeBytes >= LARGE_PAGE_BYTES) void this.connections.reportProbe.trouble();
     cursor.relayed = through;
     this.storing.wake();
