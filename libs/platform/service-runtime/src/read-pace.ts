@@ -4,8 +4,8 @@ import type { EventLog, StoredEvent } from '@berth/event-log';
 /** A batch of so many decisions counts as part of a burst: more are likely to follow. */
 export const BURST_SIZE = 100;
 /** During another service's burst, the log's head is looked at this often, and at most so many times. */
-const LOOK_EVERY_MS = 500;
-const MAX_LOOKS = 5;
+const LOOK_EVERY_MS = 800;
+const MAX_LOOKS = 3;
 /** How long the log may grow while runs keep succeeding. After any other outcome it is followed closely. */
 const ROUTINE_MS = 200;
 
