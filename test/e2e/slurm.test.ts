@@ -102,6 +102,7 @@ describe.concurrent('on one cluster', () => {
   });
 
   it('signals only the steps of a job, which then requeues itself, as submitit does', async ({ expect }) => {
+    // Where one trap interrupts another, dash loses the status of the last command.
     const output = await shell(`
       cat >step.sh <<'END'
 trap 'echo checkpoint; scontrol requeue $SLURM_JOB_ID; echo "requeue $?"' USR2
@@ -109,7 +110,7 @@ trap 'stopped=yes' TERM
 echo "restarts \${SLURM_RESTART_COUNT-0}"; [ -n "$SLURM_RESTART_COUNT" ] && exit
 touch began; until [ "$stopped" ]; do sleep 1 & wait; done
 END
-      id=$(submit -o log --signal=USR2@90 --open-mode=append --wrap '(trap "echo bystander" USR2; sleep 99 & wait) & srun --unbuffered -o %t.log sh step.sh')
+      id=$(submit -o log --signal=USR2@90 --open-mode=append --wrap '(trap "echo bystander" USR2; sleep 99 & wait) & srun --unbuffered -o %t.log bash step.sh')
       poll test -e began; scancel -s USR2 $id; ended $id
       cat 0.log; grep bystander log; sacct -nPX -j $id -o State`);
     expect(output.split('\n').filter((line) => !/signal|Terminated/.test(line))).toEqual([
