@@ -1,5 +1,5 @@
 import { formatDuration } from '../duration';
-import type { PublishedEvent } from '../events/cloud-event';
+import type { PublishedEvent } from '../events/envelopes';
 import type { DataOf } from '../events/event';
 import { formatBytes } from '../quantity';
 import { describeQuota, teamOf } from '../team';

@@ -4,7 +4,8 @@ import { defaultPolicy } from '../policy/policy';
 import { layerSizes, weightCount } from '../policy/redundancy';
 import { retentionPolicy } from '../policy/retention';
 import { documentOf } from './document-of';
-import { documentKinds, documentSchemas, parseDocuments } from './parse-documents';
+import { documentKinds } from './kinds';
+import { documentSchemas, parseDocuments } from './parse-documents';
 
 const attached = (kind: string) => ({ attachment: `${kind}-${'0f'.repeat(16)}` });
 

@@ -7,6 +7,7 @@ import { formatBytes, KiB } from '../quantity';
 import type { WebhookSpec } from '../webhooks';
 import { plainWording } from '../wording';
 import { describeCycle, orderByAfter } from './after';
+import { documentKinds } from './kinds';
 import { profileDocument } from './profile';
 import { scheduleDocument } from './schedule';
 import { teamDocument } from './team';
@@ -26,7 +27,6 @@ export const documentSchemas = {
   schedule: scheduleDocument,
   webhook: webhookDocument,
 };
-export const documentKinds = ['service', 'job', 'profile', 'policy', 'team', 'schedule', 'webhook'] as const;
 const header = z.object({ kind: choice(documentKinds) });
 
 export type Document =

@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { identifier, nodeId, time } from '../fields';
 import type { ReportType } from '../subjects';
-import type { PublishedEvent } from './cloud-event';
-import { eventSchemas, eventTypes, type EventType } from './event';
+import { eventSchemas, eventTypes, type DataOf, type EventType } from './event';
 
 export const cloudEventHead = z.object({
   specversion: z.literal('1.0'),
@@ -28,6 +27,14 @@ export const publishedEvents = Object.fromEntries(eventTypes.map((type) => [type
   EventType,
   z.ZodObject
 >;
+
+/** A CloudEvents 1.0 document, as it travels on NATS and over HTTP. */
+export type CloudEvent<T extends EventType = EventType> = {
+  [K in T]: z.infer<typeof cloudEventHead> & { type: K; data: DataOf<K> };
+}[T];
+
+/** An event from the log. `subject` is the node that it concerns, and `time` is when it was recorded. */
+export type PublishedEvent<T extends EventType = EventType> = CloudEvent<T> & z.infer<typeof logAttributes>;
 
 export function publishedOneOf<T extends EventType>(types: readonly T[]): z.ZodType<PublishedEvent<T>> {
   return z.xor(types.map((type) => publishedEvents[type])) as z.ZodType as z.ZodType<PublishedEvent<T>>;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { documentKinds } from '../documents/parse-documents';
+import { documentKinds } from '../documents/kinds';
 import { amount, time } from '../fields';
 import { credentialRoles, roles } from './roles';
 

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { WrittenKeys } from '../documents/document-of';
-import { documentKinds } from '../documents/parse-documents';
+import { documentKinds } from '../documents/kinds';
 import { choice, duration, mapping, name, numeric, positiveDuration } from '../documents/values';
 import { HOUR_MS } from '../duration';
-import type { PublishedEvent } from '../events/cloud-event';
+import type { PublishedEvent } from '../events/envelopes';
 import type { Explanation, Preview } from '../explanation';
 import { nodeId } from '../fields';
 import type { FleetView } from '../fleet-view';

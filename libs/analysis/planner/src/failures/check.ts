@@ -36,7 +36,6 @@ export type Failure = { lost: string[]; zone?: string } & (
   /** `certain` is false if there may be a placement that was not found. */
   | { absorbed: false; stranded: string; certain: boolean }
 );
-export type Absorbed = Extract<Failure, { absorbed: true }>;
 export type Unabsorbed = Extract<Failure, { absorbed: false }>;
 
 export interface FailureCheck {

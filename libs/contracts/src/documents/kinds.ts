@@ -1,0 +1,1 @@
+export const documentKinds = ['service', 'job', 'profile', 'policy', 'team', 'schedule', 'webhook'] as const;
