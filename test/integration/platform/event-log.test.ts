@@ -81,6 +81,25 @@ describe('the log', () => {
     expect(await log.append([finished('a', other, other)])).toMatchObject({ count: 1 });
   });
 
+  it('looks each outcome up in the index, however many are asked for', async () => {
+    await database.sql`
+      insert into events (position, recorded_at, schema_version, id, source, type, outcome_key)
+      select 1 + n, now(), 1, n, 'test', 'berth.run.finished', 'a/r' || n from generate_series(1, 5000) as n`;
+    await database.sql`analyze events`;
+    const runIds = Array.from({ length: 400 }, (_, index) => `r${4801 + index}`);
+
+    // A connection hands in its counts as it closes.
+    const asking = openDatabase(url);
+    expect(await new EventLog(asking).withOutcome('a', runIds, Infinity)).toEqual(runIds.slice(0, 200));
+    await asking.close();
+
+    await expect
+      .poll(
+        () => database.sql`select idx_scan::int from pg_stat_user_indexes where indexrelname = 'events_outcome_key'`,
+      )
+      .toEqual([{ idx_scan: 400 }]);
+  });
+
   it('reads a report as the release stored it, and knows it when it comes again', async () => {
     const report = { ...finished('a', 'x/1', 'r'), source: 'berth/node/a' };
     const released = [{ ...report, version: 1, report_key: 'a/x/1', outcome_key: 'a/r' }];

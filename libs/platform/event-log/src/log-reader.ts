@@ -134,16 +134,9 @@ export class LogReader {
   async withOutcome(node: string, runIds: readonly string[], through: number): Promise<string[]> {
     if (runIds.length === 0) return [];
     const keys = runIds.map((runId) => keyOnNode(node, runId));
-    const rows = await this.database.db
-      .selectFrom('events')
-      .select(['outcome_key', 'position'])
-      .where(sql<boolean>`hashtext(outcome_key) in (${sql.join(keys.map((key) => sql`hashtext(${key})`))})`)
-      .where('outcome_key', 'in', keys)
-      .unionAll((query) =>
-        query.selectFrom('archived_keys').select(['outcome_key', 'position']).where('outcome_key', 'in', keys),
-      )
-      .execute();
-    const logged = new Set(rows.filter(({ position }) => position <= through).map((row) => row.outcome_key));
+    const rows = await this.database.sql<{ key: string; position: number }[]>`
+      select key, position from logged_outcomes(${JSON.stringify(keys)}::text::jsonb)`;
+    const logged = new Set(rows.filter(({ position }) => position <= through).map(({ key }) => key));
     return runIds.filter((runId) => logged.has(keyOnNode(node, runId)));
   }
 

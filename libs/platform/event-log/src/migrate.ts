@@ -24,6 +24,7 @@ import * as webhooks from './migrations/0020-webhooks';
 import * as queueHistory from './migrations/0021-queue-history';
 import * as packedRows from './migrations/0022-packed-rows';
 import * as ownWork from './migrations/0023-own-work';
+import * as keyLookups from './migrations/0024-key-lookups';
 
 /** A released migration never changes: add another. */
 const migrations = {
@@ -50,6 +51,7 @@ const migrations = {
   '0021-queue-history': queueHistory,
   '0022-packed-rows': packedRows,
   '0023-own-work': ownWork,
+  '0024-key-lookups': keyLookups,
 };
 
 export type SchemaState = 'absent' | 'older' | 'current';
